@@ -1,0 +1,1 @@
+"""Turns video ads into data: scenes, their tags, and how interesting each moment is."""

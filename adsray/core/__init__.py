@@ -1,0 +1,1 @@
+"""What every other part shares: time, results, errors, config and storage addresses."""

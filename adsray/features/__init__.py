@@ -1,0 +1,1 @@
+"""Picture, sound and caption encoders, and the store that keeps their output."""

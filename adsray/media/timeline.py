@@ -1,0 +1,23 @@
+"""What one decoding pass learns about a video as a whole."""
+
+from dataclasses import dataclass
+
+from adsray.core.arrays import Floats
+from adsray.core.time import Span, split_at
+
+
+@dataclass(frozen=True)
+class Timeline:
+    duration_s: float
+    width: int
+    height: int
+    frame_times_s: Floats
+    """When each frame appears. The first is at 0."""
+    frame_change: Floats
+    """How much each frame differs from the one before, from 0 to 1. The first is 0."""
+    shot_changes_s: Floats
+    """Where new shots start: at a cut, or in the middle of a dissolve or fade."""
+
+    @property
+    def shots(self) -> list[Span]:
+        return split_at(self.shot_changes_s, self.duration_s)

@@ -1,0 +1,1 @@
+"""The one DeepSpeed loop, and cross-validation on top of it."""

@@ -1,0 +1,68 @@
+"""Starts a DeepSpeed engine: in the process group that Ray Train made, or in one of its own."""
+
+import functools
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, Literal
+
+import torch
+from pydantic import PositiveInt
+from torch import distributed, nn
+
+from adsray.core.config import Section
+from adsray.core.errors import AdsrayError
+
+MAX_GRADIENT_NORM = 5.0
+
+
+class EngineConfig(Section):
+    workers: PositiveInt = 1
+    """More than one trains each model under Ray Train."""
+    zero_stage: Literal[0, 1, 2] = 0
+
+
+@contextmanager
+def running_engine(
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    scheduler: torch.optim.lr_scheduler.LRScheduler,
+    config: EngineConfig,
+) -> Iterator[Any]:
+    deepspeed = _import_deepspeed()
+    if not distributed.is_initialized():
+        _join_group_of_one(deepspeed.get_accelerator().communication_backend_name())
+    settings = {
+        # The loop makes the batches. DeepSpeed uses this number only for its throughput log.
+        "train_micro_batch_size_per_gpu": 1,
+        "gradient_clipping": MAX_GRADIENT_NORM,
+        "zero_optimization": {"stage": config.zero_stage},
+    }
+    engine, *_ = deepspeed.initialize(
+        model=network, optimizer=optimizer, lr_scheduler=scheduler, config=settings
+    )
+    try:
+        yield engine
+    finally:
+        engine.destroy()
+
+
+@functools.cache
+def _import_deepspeed() -> Any:
+    if importlib.util.find_spec("deepspeed") is None:
+        raise AdsrayError("training needs DeepSpeed, which installs on Linux only")
+    with redirect_stdout(sys.stderr):  # Its logger keeps the stream that it finds on import.
+        import deepspeed
+    # This op only speeds up exchanges between CPU ranks, and costs a C++ compiler and a minute.
+    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    return deepspeed
+
+
+def _join_group_of_one(backend: str) -> None:
+    os.environ["LOCAL_RANK"] = "0"
+    # Even a group of one listens for peers, by default on the address of the host's name.
+    os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+    distributed.init_process_group(backend, store=distributed.HashStore(), rank=0, world_size=1)

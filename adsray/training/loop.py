@@ -1,0 +1,99 @@
+"""The one training loop: a DeepSpeed engine, alone or as one rank of several."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch import distributed, nn
+from torch.utils._pytree import tree_map_only
+
+from adsray.core.errors import AdsrayError
+from adsray.core.learning import Schedule
+from adsray.training.engine import EngineConfig, running_engine
+
+WARM_UP_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Loop:
+    """The `Fit` that trains every network. `on_epoch` hears the epoch, their number and the loss."""
+
+    config: EngineConfig = EngineConfig()  # noqa: RUF009  (frozen)
+    on_epoch: Callable[[int, int, float], None] = lambda epoch, epochs, loss: None
+
+    def __call__(
+        self,
+        network: nn.Module,
+        examples: Sequence[Any],
+        collate: Callable[[list[Any], np.random.Generator], Any],
+        schedule: Schedule,
+        *,
+        seed: int,
+    ) -> list[float]:
+        steps_per_epoch = math.ceil(len(examples) / schedule.batch_size)
+        steps = min(schedule.epochs * steps_per_epoch, schedule.max_steps or math.inf)
+        epochs = math.ceil(steps / steps_per_epoch)
+        batches = islice(_shuffled_batches(len(examples), steps_per_epoch, seed), int(steps))
+        optimizer, scheduler = _adamw(network, schedule, int(steps))
+
+        losses = []
+        with running_engine(network.train(), optimizer, scheduler, self.config) as engine:
+            rank, workers = distributed.get_rank(), distributed.get_world_size()
+            random = np.random.default_rng([seed, rank])
+            torch.manual_seed(int(random.integers(2**31)))
+            for epoch in range(1, epochs + 1):
+                step_losses = []
+                for batch in islice(batches, steps_per_epoch):
+                    # Gradients are averaged over ranks, so each loss is weighted by its share of the
+                    # batch. A rank with no share still takes the step, with a weight of zero.
+                    share = batch[rank::workers]
+                    chosen = [examples[index] for index in share or batch[:1]]
+                    weight = len(share) * workers / len(batch)
+                    step_losses.append(_step(engine, collate(chosen, random), weight))
+                losses.append(_mean_over_ranks(step_losses))
+                self.on_epoch(epoch, epochs, losses[-1])
+        network.cpu().eval()
+        return losses
+
+
+def _shuffled_batches(count: int, per_epoch: int, seed: int) -> Iterator[list[int]]:
+    random = np.random.default_rng(seed)
+    while True:
+        yield from (batch.tolist() for batch in np.array_split(random.permutation(count), per_epoch))
+
+
+def _adamw(
+    network: nn.Module, schedule: Schedule, steps: int
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    def rate(step: int) -> float:
+        if schedule.decay == "constant":
+            return 1.0
+        return min((step + 1) / (WARM_UP_SHARE * steps), (1 + math.cos(math.pi * step / steps)) / 2)
+
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [each for each in trained if each.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [each for each in trained if each.ndim <= 1], "weight_decay": 0.0},
+    ]
+    groups = [group for group in groups if group["params"]]
+    optimizer = torch.optim.AdamW(groups, lr=schedule.learning_rate, fused=True)
+    return optimizer, torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
+
+
+def _step(engine: Any, batch: Any, weight: float) -> torch.Tensor:
+    loss = engine(tree_map_only(torch.Tensor, lambda tensor: tensor.to(engine.device), batch)) * weight
+    engine.backward(loss)
+    engine.step()
+    return loss.detach()
+
+
+def _mean_over_ranks(step_losses: list[torch.Tensor]) -> float:
+    total = torch.stack(step_losses).float().mean()
+    distributed.all_reduce(total)
+    if not total.isfinite():
+        raise AdsrayError("training diverged: the loss is not a number. Try a lower learning_rate.")
+    return total.item() / distributed.get_world_size()
