@@ -1,7 +1,8 @@
 """What label files say."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from adsray.core.results import Scene
 from adsray.core.time import Span
 
 
@@ -13,6 +14,19 @@ class Tag(NamedTuple):
 class LabelledScene(NamedTuple):
     span: Span
     tags: tuple[str, ...]
+
+
+class PredictedScene(NamedTuple):
+    """A scene as the metrics see it. `scores` rank each of its tags across scenes and videos."""
+
+    span: Span
+    confidence: float
+    scores: dict[str, float]
+
+    @classmethod
+    def of(cls, scene: Scene) -> Self:
+        scores = {tag.name: tag.score * scene.confidence for tag in scene.tags}
+        return cls(scene.span, scene.confidence, scores)
 
 
 class Rating(NamedTuple):

@@ -1,0 +1,54 @@
+"""All the scores of predicted scenes and tags."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from pydantic import BaseModel, ConfigDict
+
+from adsray.labels import LabelledScene, PredictedScene, tags_of
+from adsray.metrics.boundaries import score_boundaries
+from adsray.metrics.precision import ap_by_tag
+from adsray.metrics.recall import recall_auc
+from adsray.metrics.video import Video
+
+
+class StructureScores(BaseModel):
+    """Each is a fraction, and higher is better."""
+
+    model_config = ConfigDict(frozen=True)
+
+    map: float
+    boundary_f1: float
+    boundary_precision: float
+    boundary_recall: float
+    auc: float
+    auc_f1: float
+    ap_by_tag: dict[str, float]
+
+
+def score_structure(
+    truth: Mapping[str, Sequence[LabelledScene]],
+    predicted: Mapping[str, Sequence[PredictedScene]],
+    tags: Sequence[str] | None = None,
+) -> StructureScores:
+    """Scores pooled over videos, with mAP averaged over `tags` or else over the truth's own.
+
+    A video without predictions is all misses, and predictions for a video without truth are all wrong.
+    """
+    # Sorted, so that ties are broken the same way whatever order the files have.
+    videos = [
+        Video(sorted(truth.get(name, ())), sorted(predicted.get(name, ()), key=lambda scene: scene.span))
+        for name in sorted({*truth, *predicted})
+    ]
+    aps = ap_by_tag(videos, [tag.name for tag in tags_of(truth)] if tags is None else tags)
+    boundaries = score_boundaries(videos)
+    auc = recall_auc(videos)
+    return StructureScores(
+        map=fmean(aps.values()) if aps else 0.0,
+        boundary_f1=boundaries.f1,
+        boundary_precision=boundaries.precision,
+        boundary_recall=boundaries.recall,
+        auc=auc,
+        auc_f1=auc * boundaries.f1,
+        ap_by_tag=aps,
+    )
