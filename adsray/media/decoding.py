@@ -16,7 +16,7 @@ from adsray.media.frames import decode_frames
 from adsray.media.pictures import Screen
 from adsray.media.shots import find_shot_changes
 from adsray.media.sound import read_sound
-from adsray.media.thumbnails import Thumbnails
+from adsray.media.thumbnails import Album
 from adsray.media.timeline import Timeline
 from adsray.media.types import Reader
 
@@ -28,7 +28,7 @@ class VideoPass:
         self._path = path
         self._reader = reader
         self._threads = threads
-        self._thumbnails = Thumbnails()
+        self._thumbnails = Album()
         self._times_s: list[float] = []
 
     def __enter__(self) -> Self:
@@ -68,7 +68,7 @@ class VideoPass:
 
     def timeline(self) -> Timeline:
         times_s = np.array(self._times_s)
-        change, shot_changes_s = find_shot_changes(self._thumbnails, times_s)
+        shot_changes_s, change = find_shot_changes(self._thumbnails.thumbnails(), times_s)
         return Timeline(
             self._duration_s, self._screen.width, self._screen.height, times_s, change, shot_changes_s
         )

@@ -1,14 +1,179 @@
-"""Shot changes, from a thumbnail of every frame."""
+"""Cuts, dissolves, wipes and fades, told apart from motion and from camera flashes.
+
+Distances are in grey levels and windows in seconds, so the rules hold at any size and frame rate.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from adsray.core.arrays import Floats
-from adsray.media.thumbnails import Thumbnails
+from adsray.core.arrays import Floats, Ints
+from adsray.core.time import Span
+from adsray.media.thumbnails import Thumbnails, distance, likeness, luma
+
+_NEARBY_S = 0.21
+_SHORTEST_SHOT_S = 0.06
+_SAME_VIEW = 0.75
+"""The likeness above which two frames belong to one shot."""
+_LEAST_CUT = 5
+_CUT_EVIDENCE = 1.15
+"""What a cut's jump over the motion nearby, times its unlikeness, must exceed."""
+_LEAST_BLEND = 12
+_BLEND_EVIDENCE = 0.63
+"""What a blend's straightness, less a share of its likeness, must exceed."""
+_BLEND_RATE = 30
+_BLEND_STRIDES = (1, 2, 3, 5, 8, 12, 18)
+"""A quarter of each window that is searched, in frames at _BLEND_RATE: 0.13 to 2.4 s in all."""
+_LEAST_FLASH = 20
+_LONGEST_FLASH_S = 0.4
+_BLANK_RANGE = 12
+_LONGEST_DIP_S = 0.75
+_FULL_CHANGE = 50
+"""The distance that makes a `frame_change` of 1."""
 
 
-def find_shot_changes(thumbnails: Thumbnails, times_s: Floats) -> tuple[Floats, Floats]:
-    luma = thumbnails.luma().astype(np.int16)
-    change = np.r_[0, np.abs(np.diff(luma, axis=0)).mean(axis=(1, 2))]
-    usual = median_filter(change, 7)
-    return (change / 64).clip(max=1).astype(np.float32), times_s[change > 8 + 2.5 * usual]
+class ShotChanges(NamedTuple):
+    times_s: Floats
+    frame_change: Floats
+
+
+class _Blend(NamedTuple):
+    """A gradual change. All but `size` are frame numbers."""
+
+    first: int
+    middle: int
+    last: int
+    size: float
+
+
+def find_shot_changes(frames: Thumbnails, times_s: Floats) -> ShotChanges:
+    steps = np.append(0, distance(frames[1:], frames[:-1]))
+    motion = _motion(steps, times_s)
+    flashing = _flashes(frames, times_s)
+    cuts = _cuts(frames, times_s, np.where(flashing, 0, steps), motion)
+    blends = [blend for blend in _blends(frames, times_s, cuts) if not flashing[blend.middle]]
+    blends = _join_fades(frames, times_s, cuts, _largest_apart(blends, times_s))
+
+    change = np.where(flashing, 0, steps - motion).clip(min=0)
+    change[cuts] = steps[cuts]
+    for blend in blends:
+        change[blend.middle] = blend.size
+    starts = sorted({*cuts, *(blend.middle for blend in blends)})
+    return ShotChanges(times_s[starts], (change / _FULL_CHANGE).clip(max=1).astype(np.float32))
+
+
+def _around(times_s: Floats, reach_s: float) -> tuple[Ints, Ints]:
+    """For each frame, the start and the end of the frames within reach."""
+    return np.searchsorted(times_s, times_s - reach_s), np.searchsorted(times_s, times_s + reach_s)
+
+
+def _motion(steps: Floats, times_s: Floats) -> Floats:
+    """The second largest of the other steps nearby: it outlasts repeated frames and ignores one more cut."""
+    values = steps.tolist()
+    windows = enumerate(zip(*_around(times_s, _NEARBY_S), strict=True))
+    return np.array([sorted([0, 0, *values[a:at], *values[at + 1 : b]])[-2] for at, (a, b) in windows])
+
+
+def _flashes(frames: Thumbnails, times_s: Floats) -> np.ndarray:
+    """Marks the frames from a sudden brightening until the same view is back."""
+    brightness = luma(frames).mean(axis=1)
+    _, ends = _around(times_s, _LONGEST_FLASH_S)
+    flashing = np.zeros(len(frames), bool)
+    for before in np.flatnonzero(np.diff(brightness) > _LEAST_FLASH):
+        rise = brightness[before + 1 : ends[before + 1]] - brightness[before]
+        back = before + 1 + np.flatnonzero(rise < np.maximum.accumulate(rise) / 4)
+        if len(back) and likeness(frames[before], frames[back[0]]) > _SAME_VIEW - 0.15:
+            flashing[before + 1 : back[0] + 1] = True
+    return flashing
+
+
+def _cuts(frames: Thumbnails, times_s: Floats, steps: Floats, motion: Floats) -> list[int]:
+    """Steps that stand out from the motion and lead to another view, which then stays."""
+    jumps = np.where(steps > _LEAST_CUT, steps / (motion + 1), 0)
+    starts, ends = _around(times_s, _NEARBY_S)
+    cuts: list[int] = []
+    for at in np.flatnonzero(jumps > _CUT_EVIDENCE).tolist():
+        alike = likeness(frames[at - 1], frames[at])
+        if alike > _SAME_VIEW or jumps[at] * (1 - alike) < _CUT_EVIDENCE:
+            continue
+        before, after = frames[min(starts[at], at - 1) : at], frames[at : ends[at]]
+        if min(distance(frame, after).min() for frame in before) < steps[at] / 2:
+            continue
+        if not cuts or times_s[at] - times_s[cuts[-1]] > _SHORTEST_SHOT_S:
+            cuts.append(at)
+        elif steps[at] > steps[cuts[-1]]:
+            cuts[-1] = at
+    return cuts
+
+
+def _blends(frames: Thumbnails, times_s: Floats, cuts: list[int]) -> Iterator[_Blend]:
+    """In a dissolve, wipe or fade each pixel goes straight from one view to another. In motion it wanders."""
+    ticks_s = (np.arange(times_s[-1] * _BLEND_RATE + 1) + 0.5) / _BLEND_RATE
+    shown = np.searchsorted(times_s, ticks_s) - 1
+    for stride in _BLEND_STRIDES:
+        spaced = shown[:: (stride + 2) // 3]
+        hop = round(stride / ((stride + 2) // 3))
+        if len(spaced) <= 4 * hop:
+            break
+        firsts, lasts = spaced[: -4 * hop], spaced[4 * hop :]
+        sizes, straightness = _straightness(frames[spaced], hop)
+        uncut = np.searchsorted(cuts, firsts, "right") == np.searchsorted(cuts, lasts, "right")
+        possible = uncut & (sizes > _LEAST_BLEND) & (straightness > _BLEND_EVIDENCE)
+        for at in _peaks(np.where(possible, sizes * straightness**2, 0), hop):
+            alike = likeness(frames[firsts[at]], frames[lasts[at]])
+            if alike < _SAME_VIEW and straightness[at] - alike / 3 > _BLEND_EVIDENCE:
+                yield _narrowed(frames, firsts[at], lasts[at])
+
+
+def _straightness(frames: Thumbnails, hop: int) -> tuple[Floats, Floats]:
+    """For each window of four hops: the distance between its ends, and that over the distance travelled."""
+    hops = distance(frames[hop:], frames[:-hop])
+    sizes = distance(frames[4 * hop :], frames[: -4 * hop])
+    legs = np.stack([hops[leg * hop :][: len(sizes)] for leg in range(4)])
+    travelled = legs.sum(axis=0) + 1e-6
+    # One hop that makes most of the way is a sudden change, and for a shorter window to judge.
+    return sizes, np.where(legs.max(axis=0) < 0.7 * travelled, sizes / travelled, 0)
+
+
+def _peaks(values: Floats, reach: int) -> Ints:
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, reach), 2 * reach + 1)
+    return np.flatnonzero((values > 0) & (windows.argmax(axis=1) == reach))
+
+
+def _narrowed(frames: Thumbnails, first: int, last: int) -> _Blend:
+    """The part of a window in which nearly all of its change happens."""
+    gone, left = (distance(frames[first : last + 1], frames[end]) for end in (first, last))
+    progress = np.maximum.accumulate(gone / (gone + left))
+    start, middle, end = (first + np.searchsorted(progress, [0.1, 0.5, 0.9])).tolist()
+    return _Blend(start - 1, middle, end, float(gone[-1]))
+
+
+def _touches(blend: _Blend, span: Span, times_s: Floats) -> bool:
+    return times_s[blend.first] - _NEARBY_S < span.end_s and span.start_s < times_s[blend.last] + _NEARBY_S
+
+
+def _largest_apart(blends: list[_Blend], times_s: Floats) -> list[_Blend]:
+    """Windows of several lengths find the same blend."""
+    taken = np.zeros(len(times_s), bool)
+    starts, ends = _around(times_s, _NEARBY_S)
+    kept = []
+    for blend in sorted(blends, key=lambda blend: -blend.size):
+        if not taken[blend.first : blend.last + 1].any():
+            taken[starts[blend.first] : ends[blend.last]] = True
+            kept.append(blend)
+    return kept
+
+
+def _join_fades(frames: Thumbnails, times_s: Floats, cuts: list[int], blends: list[_Blend]) -> list[_Blend]:
+    """A fade out and in is one change, in its blank middle. At a cut or the video's ends, a fade is none."""
+    blank = np.ptp(luma(frames), axis=1) < _BLANK_RANGE
+    for first, end in np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).tolist():
+        dip = Span(times_s[first], times_s[end - 1])
+        fades = [blend for blend in blends if _touches(blend, dip, times_s)]
+        if dip.duration_s > _LONGEST_DIP_S or not fades:
+            continue
+        blends = [blend for blend in blends if blend not in fades]
+        if first > 0 and end < len(frames) and not any(first <= cut <= end for cut in cuts):
+            blends.append(_Blend(first, (first + end) // 2, end, max(fade.size for fade in fades)))
+    return blends
