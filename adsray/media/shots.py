@@ -19,8 +19,8 @@ _SAME_VIEW = 0.75
 _LEAST_CUT = 5
 _CUT_EVIDENCE = 1.15
 """What a cut's jump over the motion nearby, times its unlikeness, must exceed."""
-_LEAST_BLEND = 12
-_BLEND_EVIDENCE = 0.63
+_LEAST_BLEND = 16
+_BLEND_EVIDENCE = 0.67
 """What a blend's straightness, less a share of its likeness, must exceed."""
 _BLEND_RATE = 30
 _BLEND_STRIDES = (1, 2, 3, 5, 8, 12, 18)
