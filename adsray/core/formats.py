@@ -1,0 +1,41 @@
+"""The JSON file that says what a store, a sweep or a model folder is, and in which format version."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from adsray.core import storage
+from adsray.core.errors import AdsrayError
+
+
+@dataclass(frozen=True)
+class Format:
+    noun: str
+    file_name: str
+    version: int
+
+    def marks(self, folder: storage.Address) -> bool:
+        return storage.exists(storage.join(folder, self.file_name))
+
+    def write(self, folder: storage.Address, **facts: Any) -> None:
+        write_json(storage.join(folder, self.file_name), {"format_version": self.version, **facts})
+
+    def read(self, folder: storage.Address) -> dict[str, Any]:
+        address = storage.join(folder, self.file_name)
+        if not self.marks(folder):
+            raise AdsrayError(f"{folder} is not a {self.noun}: it has no {self.file_name}")
+        try:
+            facts = json.loads(storage.read_bytes(address))
+            version = facts["format_version"]
+        except (ValueError, TypeError, KeyError) as error:
+            raise AdsrayError(f"{address} is damaged: {error!r}") from error
+        if version != self.version:
+            raise AdsrayError(
+                f"{folder} is a {self.noun} of format version {version}, "
+                f"and this adsray reads version {self.version}. Upgrade adsray."
+            )
+        return facts
+
+
+def write_json(address: storage.Address, content: Any) -> None:
+    storage.write_bytes(address, json.dumps(content, ensure_ascii=False, indent=1).encode() + b"\n")

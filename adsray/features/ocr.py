@@ -1,0 +1,59 @@
+"""RapidOCR's two PP-OCR models: one finds lines of text, the other reads them."""
+
+from importlib.resources import files
+from typing import Any
+
+import cv2
+import numpy as np
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
+
+from adsray.core.arrays import Floats, Pixels
+from adsray.features.runtime import compile_for_cpu, import_openvino
+
+FINDING_AREA = 480 * 288
+_LINE_HEIGHT = 48
+_LONGEST_LINE = 1536
+
+
+class Ocr:
+    def __init__(self) -> None:
+        finder, reader = _read_model("PP-OCRv6_det_small.onnx"), _read_model("PP-OCRv6_rec_small.onnx")
+        self._to_text = CTCLabelDecode(reader.get_rt_info()["framework"]["character"].value.splitlines())
+        self._to_boxes = DBPostProcess(box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
+        self._find = compile_for_cpu(finder, threads=1)
+        self._read = compile_for_cpu(reader, threads=1)
+
+    def find_lines(self, small: Pixels, full_shape: tuple[int, ...]) -> Floats:
+        """Corners [lines, 4, 2], clockwise from the top left, in a picture of `full_shape`."""
+        corners, _ = self._to_boxes(self._find(small[None]), full_shape[:2])
+        return np.asarray(corners, np.float32).reshape(-1, 4, 2)
+
+    def read_line(self, line: Pixels) -> tuple[str, float]:
+        """The text, and the model's confidence in it."""
+        height, width = line.shape[:2]
+        width = min(max(round(width * _LINE_HEIGHT / height), 8), _LONGEST_LINE)
+        # Every new shape costs the runtime a compilation, so widths come in steps.
+        padded = np.full((1, _LINE_HEIGHT, -(-width // 32) * 32, 3), 128, np.uint8)
+        padded[0, :, :width] = cv2.resize(line, (width, _LINE_HEIGHT))
+        [(text, confidence)], _ = self._to_text(self._read(padded))
+        return text.strip(), confidence
+
+
+def shrink_for_finding(picture: Pixels) -> Pixels:
+    height, width = picture.shape[:2]
+    scale = (FINDING_AREA / (height * width)) ** 0.5
+    size = [max(round(side * scale / 32), 1) * 32 for side in (width, height)]
+    interpolation = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(picture, size, interpolation=interpolation))
+
+
+def _read_model(name: str) -> Any:
+    """A model from RapidOCR's wheel, changed to take RGB bytes with the channel last."""
+    openvino = import_openvino()
+    model = openvino.Core().read_model(str(files("rapidocr") / "models" / name))
+    steps = openvino.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+    steps.input().model().set_layout(openvino.Layout("NCHW"))
+    steps.input().preprocess().reverse_channels().convert_element_type().mean(127.5).scale(127.5)
+    return steps.build()

@@ -1,0 +1,70 @@
+"""The first stage of extraction: one decoding pass that gives pictures, shots, sound and captions."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from adsray.core.arrays import Floats, Pixels
+from adsray.core.results import Caption
+from adsray.features.captions import CaptionReader
+from adsray.features.ocr import Ocr
+from adsray.media.decoding import VideoPass
+from adsray.media.types import Reader
+from adsray.media.timeline import Timeline
+
+
+class Order(NamedTuple):
+    """What the pass is to give, beside the timeline."""
+
+    picture_sizes: frozenset[int]
+    sound: bool
+    captions: bool
+
+
+class ClipPicture(NamedTuple):
+    by_size: dict[int, Pixels]
+
+
+class WholeVideo(NamedTuple):
+    timeline: Timeline
+    sound: Floats | None
+    captions: list[Caption] | None
+
+
+Prepared = ClipPicture | WholeVideo
+
+
+def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[Prepared]:
+    """Each clip's picture as soon as it is decoded, and last what is known only at the end."""
+    captions = CaptionReader(_ocr()) if order.captions else None
+    with VideoPass(path, reader=reader, threads=threads) as video:
+        for picture in video.pictures():
+            yield ClipPicture({size: squeeze(picture, size) for size in order.picture_sizes})
+            if captions:
+                captions.add(picture)
+        timeline = video.timeline()
+        yield WholeVideo(
+            timeline,
+            video.sound() if order.sound else None,
+            captions.finish(timeline.duration_s) if captions else None,
+        )
+
+
+def squeeze(picture: Pixels, size: int) -> Pixels:
+    return np.asarray(Image.fromarray(picture).resize((size, size), Image.Resampling.BILINEAR))
+
+
+def load_models() -> Iterator[None]:
+    _ocr()
+    yield
+
+
+@functools.cache
+def _ocr() -> Ocr:
+    cv2.setNumThreads(1)
+    return Ocr()

@@ -1,0 +1,116 @@
+"""The feature store: Parquet files on any fsspec address.
+
+    store.json                       the format version
+    index/<time>-<random>.parquet    a row a video: its content's digest, or why it failed
+    features/<key>/<digest>.parquet  one part of one video
+
+No file is ever changed in place, so any number of writers can share a store.
+"""
+
+import io
+import time
+import uuid
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from adsray.core import storage
+from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.formats import Format
+from adsray.features.ad import AdFeatures
+from adsray.features.parts import Parts, assemble
+from adsray.features.recipe import Recipe
+
+FORMAT = Format("feature store", "store.json", version=1)
+PARALLEL_READS = 16
+
+
+class Entry(NamedTuple):
+    """A row of the index. The latest row for an address is the one that counts."""
+
+    address: str
+    name: str
+    size: int
+    stamp: str
+    content: str | None = None
+    error_code: str | None = None
+    error_message: str | None = None
+
+    @property
+    def error(self) -> VideoError | None:
+        return VideoError(self.error_code, self.error_message or "") if self.error_code else None
+
+    def failed(self, error: VideoError) -> Self:
+        return self._replace(error_code=error.code, error_message=error.message)
+
+
+_INDEX = pa.schema({name: pa.int64() if name == "size" else pa.string() for name in Entry._fields})
+
+
+class Store:
+    def __init__(self, address: storage.Address, *, create: bool = False) -> None:
+        self.address = storage.absolute(address)
+        if create and not FORMAT.marks(address):
+            FORMAT.write(address)
+        FORMAT.read(address)
+
+    def entries(self) -> dict[str, Entry]:
+        """Every video that was ever extracted here, by address."""
+        paths = [f"index/{name}.parquet" for name in self._stems("index")]
+        with ThreadPoolExecutor(PARALLEL_READS) as pool:
+            rows = [row for table in pool.map(self._read, paths) for row in table.to_pylist()]
+        return {row["address"]: Entry(**row) for row in rows}
+
+    def record(self, entries: Iterable[Entry]) -> None:
+        if rows := [entry._asdict() for entry in entries]:
+            path = f"index/{time.time_ns()}-{uuid.uuid4().hex[:8]}.parquet"
+            self._write(path, pa.Table.from_pylist(rows, _INDEX))
+
+    def contents_with(self, key: str) -> set[str]:
+        return set(self._stems(f"features/{key}"))
+
+    def has(self, content: str, key: str) -> bool:
+        return storage.exists(storage.join(self.address, _part_path(content, key)))
+
+    def read_parts(self, content: str, keys: Iterable[str]) -> Parts:
+        return {key: self._read(_part_path(content, key)) for key in keys}
+
+    def write_parts(self, content: str, parts: Parts) -> None:
+        for key, table in parts.items():
+            self._write(_part_path(content, key), table)
+
+    def features(self, entry: Entry, recipe: Recipe) -> AdFeatures:
+        if error := entry.error:
+            raise error
+        assert entry.content
+        try:
+            return assemble(self.read_parts(entry.content, recipe.keys), recipe)
+        except AdsrayError as error:
+            absent = sorted(key for key in recipe.keys if not self.has(entry.content, key))
+            if not absent:
+                raise VideoError("damaged_features", str(error)) from error
+            advice = "Run `adsray extract` on it with the same config."
+            raise VideoError("missing_features", f"the store lacks {', '.join(absent)}. {advice}") from None
+
+    def _stems(self, folder: str) -> list[str]:
+        names = storage.list_names(storage.join(self.address, folder))
+        return [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
+
+    def _read(self, path: str) -> pa.Table:
+        address = storage.join(self.address, path)
+        try:
+            return pq.ParquetFile(pa.BufferReader(storage.read_bytes(address))).read(use_threads=False)
+        except (pa.ArrowInvalid, OSError) as error:
+            raise AdsrayError(f"{address} is damaged ({error}). Delete it and extract again.") from error
+
+    def _write(self, path: str, table: pa.Table) -> None:
+        content = io.BytesIO()
+        pq.write_table(table, content, compression="zstd", use_dictionary=False)
+        storage.write_bytes(storage.join(self.address, path), content.getvalue())
+
+
+def _part_path(content: str, key: str) -> str:
+    return f"features/{key}/{content}.parquet"
