@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -12,10 +13,12 @@ from adsray.core.errors import VideoError
 from adsray.core.time import clip_count, clip_middle_s
 from adsray.media import limits
 from adsray.media.container import open_container, video_track
-from adsray.media.frames import decode_frames
+from adsray.media.decord_reader import DecordPictures
+from adsray.media.frames import Frame, end_s, video_frames
 from adsray.media.pictures import Screen
 from adsray.media.shots import find_shot_changes
 from adsray.media.sound import read_sound
+from adsray.media.survey import survey
 from adsray.media.thumbnails import Album
 from adsray.media.timeline import Timeline
 from adsray.media.types import Reader
@@ -28,50 +31,58 @@ class VideoPass:
         self._path = path
         self._reader = reader
         self._threads = threads
-        self._thumbnails = Album()
+        self._album = Album()
         self._times_s: list[float] = []
 
     def __enter__(self) -> Self:
-        limits.check_size(self._path.stat().st_size)
+        survey(self._path)
         with ExitStack() as stack:
-            self._track = video_track(stack.enter_context(open_container(self._path)))
+            self._container = stack.enter_context(open_container(self._path))
+            self._track = video_track(self._container)
+            self._frames = video_frames(self._container, self._track, self._threads)
+            first = next(self._frames, None)
+            if first is None:
+                raise VideoError("unreadable", "none of the video's frames can be decoded")
+            self._first = first
+            self._screen = Screen(first.image, self._track.sample_aspect_ratio)
+            self._decord = None
+            if self._reader == "decord":
+                self._decord = DecordPictures(self._path, self._track, self._screen, self._threads)
             self._opened = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._decord = None
         self._opened.close()
 
     def pictures(self) -> Iterator[Pixels]:
-        """The frame on screen at the middle of each clip."""
-        frames = decode_frames(self._track, self._threads)
-        first = next(frames, None)
-        if first is None:
-            raise VideoError("no_video_track", "the video track has no frames")
-        self._screen = Screen(first.image, self._track.sample_aspect_ratio)
-        self._origin_s = float(first.start_s)
-        self._times_s.append(0.0)
-        self._thumbnails.add(first.image)
-        before = shown = first
-        clip = 0
-        for frame in frames:
-            time_s = float(frame.start_s - first.start_s)
-            limits.check_length(time_s, len(self._times_s))
-            self._times_s.append(time_s)
-            self._thumbnails.add(frame.image)
-            while clip_middle_s(clip) < time_s:
-                yield self._screen.show(before.image, shown.image, frame.image)
-                clip += 1
-            before, shown = shown, frame
-        self._duration_s = float(shown.start_s + shown.duration_s - first.start_s)
-        for _ in range(clip, clip_count(self._duration_s)):
-            yield self._screen.show(before.image, shown.image, shown.image)
+        """The frame on screen at the middle of each clip, or the last frame of a video that ends sooner."""
+        before = shown = self._first
+        clips = 0
+        for index, following in enumerate(chain(self._frames, [None])):
+            gone_s = following.start_s if following else end_s(self._container, self._track, shown)
+            self._record(shown, float(gone_s - self._first.start_s))
+            due = clip_count(self._duration_s) if self._duration_s > clip_middle_s(0) or not following else 0
+            for _ in range(clips, due):
+                yield self._show(index, before, shown, following or shown)
+            before, shown, clips = shown, following or shown, due
 
     def timeline(self) -> Timeline:
         times_s = np.array(self._times_s)
-        shot_changes_s, change = find_shot_changes(self._thumbnails.thumbnails(), times_s)
-        return Timeline(
-            self._duration_s, self._screen.width, self._screen.height, times_s, change, shot_changes_s
-        )
+        changes = find_shot_changes(self._album.thumbnails(), times_s)
+        return Timeline(self._duration_s, *self._screen.size, times_s, changes.frame_change, changes.times_s)
 
     def sound(self) -> Floats:
-        return read_sound(self._path, origin_s=self._origin_s, duration_s=self._duration_s)
+        """Mono at SAMPLE_RATE, from the first frame shown to the end of the last."""
+        return read_sound(self._path, origin_s=self._first.start_s, duration_s=self._duration_s)
+
+    def _record(self, frame: Frame, until_s: float) -> None:
+        self._times_s.append(float(frame.start_s - self._first.start_s))
+        self._duration_s = until_s
+        limits.check_length(until_s, len(self._times_s))
+        self._album.add(frame.image)
+
+    def _show(self, index: int, before: Frame, frame: Frame, after: Frame) -> Pixels:
+        if self._decord:
+            return self._decord.show(index, frame.image)
+        return self._screen.show(before.image, frame.image, after.image)

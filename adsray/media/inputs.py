@@ -16,7 +16,7 @@ from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address, absolute, locate
 
 VIDEO_ENDINGS = frozenset(
-    {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv"}
+    {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv"}
     | {".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv"}
 )
 # Archivers and file servers make these, and fill them with namesakes of the real videos.

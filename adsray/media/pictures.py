@@ -33,6 +33,11 @@ class Orientation(NamedTuple):
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
         return cls(True, c < 0, b < 0) if abs(b) > abs(a) else cls(False, a < 0, d < 0)
 
+    @property
+    def is_mirrored(self) -> bool:
+        """Each step is a reflection, and two make a turn."""
+        return sum(self) % 2 == 1
+
     def apply(self, pixels: Pixels) -> Pixels:
         turned = cv2.transpose(pixels) if self.transpose else pixels
         if self.flip_across:
@@ -50,11 +55,13 @@ class Screen:
     """Shows all of a video's frames at the size and orientation of its first."""
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
-        self._orientation = Orientation.of(first)
+        self.orientation = Orientation.of(first)
         size = max(1, round(first.width * (pixel_aspect or 1))), first.height
-        self.width, self.height = size[::-1] if self._orientation.transpose else size
         scale = min(1, PICTURE_SIDE / max(size))
-        self._scaled = [max(1, round(side * scale)) for side in size]
+        self._scaled = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+        turned = self.orientation.transpose
+        self.size = size[::-1] if turned else size
+        self.picture_size = self._scaled[::-1] if turned else self._scaled
         self._reformatter = VideoReformatter()
         self._tone_mapper: av.filter.Graph | None = None
 
@@ -63,7 +70,7 @@ class Screen:
         if image.interlaced_frame:
             image = _deinterlace(before, image, after)
         rgb = self._tone_map(image) if is_hdr(image) else self._convert(image)
-        return self._orientation.apply(np.asarray(rgb.to_ndarray(), np.uint8))
+        return self.orientation.apply(np.asarray(rgb.to_ndarray(), np.uint8))
 
     def _convert(self, image: av.VideoFrame) -> av.VideoFrame:
         width, height = self._scaled

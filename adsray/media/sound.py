@@ -1,6 +1,8 @@
 """A video's sound, on the clock of its pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import groupby
 from pathlib import Path
 
 import av
@@ -8,36 +10,48 @@ import numpy as np
 
 from adsray.core.arrays import Floats
 from adsray.core.errors import VideoError
-from adsray.media.container import open_container
+from adsray.media.container import open_container, sound_track
+from adsray.media.frames import Clock, decode_whole
 from adsray.media.types import SAMPLE_RATE
 
+_JITTER = SAMPLE_RATE // 20
+"""Timestamps are rounded. A piece this few samples from its predecessor's end follows on without a click."""
 
-def read_sound(path: Path, *, origin_s: float, duration_s: float) -> Floats:
+
+def read_sound(path: Path, *, origin_s: Fraction, duration_s: float) -> Floats:
     """Mono samples from `origin_s` on the file's clock, with zeros where there is no sound."""
     sound = np.zeros(round(duration_s * SAMPLE_RATE), np.float32)
-    with open_container(path) as container:
-        track = container.streams.best("audio")
-        if track is None:
-            return sound
-        end = None
-        try:
-            for piece in _resampled(container.decode(track)):
-                samples = piece.to_ndarray()[0]
-                start = round(((piece.time or 0) - origin_s) * SAMPLE_RATE)
-                if end is not None and start < end + 800:
-                    start = end
-                end = start + len(samples)
-                if start >= len(sound):
-                    break
-                if end > 0:
-                    sound[max(start, 0) : end] = samples[max(-start, 0) : len(sound) - start]
-        except av.FFmpegError as error:
-            raise VideoError("unreadable", "the sound is damaged") from error
+    end = -np.inf
+    for start_s, samples in _pieces(path):
+        start = round((start_s - origin_s) * SAMPLE_RATE)
+        if abs(start - end) < _JITTER:
+            start = int(end)
+        if start >= len(sound):
+            break
+        end = start + len(samples)
+        if end > 0:
+            sound[max(start, 0) : int(end)] = samples[max(-start, 0) : len(sound) - start]
     return sound
 
 
-def _resampled(pieces: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-    resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-    for piece in pieces:
-        yield from resampler.resample(piece)
-    yield from resampler.resample(None)
+def _pieces(path: Path) -> Iterator[tuple[Fraction, Floats]]:
+    with open_container(path) as container:
+        track = sound_track(container)
+        if track is None:
+            return
+        clock = Clock(container)
+        try:
+            for piece in _resampled(decode_whole(container, track, ragged_ends=True)):
+                yield clock.place(piece, Fraction(piece.samples, SAMPLE_RATE)), piece.to_ndarray()[0] / 2**15
+        except av.FFmpegError as error:
+            raise VideoError("unsupported_codec", "the audio track cannot be mixed down to mono") from error
+
+
+def _resampled(pieces: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    # A broadcast may go from stereo to 5.1 midway, and a resampler takes one kind only.
+    for _, alike in groupby(pieces, lambda piece: (piece.format.name, piece.layout.name, piece.rate)):
+        # Only for integer samples does FFmpeg scale the mix so that it cannot clip.
+        resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
+        for piece in alike:
+            yield from resampler.resample(piece)
+        yield from resampler.resample(None)

@@ -1,0 +1,70 @@
+"""Pictures from decord, for those who want its very pixels.
+
+decord hides damage and gives wrong frames without a word, so each picture is held against PyAV's frame.
+"""
+
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from adsray.core.arrays import Pixels
+from adsray.core.errors import UsageError, VideoError
+from adsray.media.pictures import Screen, is_hdr
+
+_COMPARED_SIDE = 32
+_TOLERANCE = 4
+"""The mean difference in grey levels that two scalers can account for."""
+
+
+class DecordPictures:
+    def __init__(self, path: Path, track: av.VideoStream, screen: Screen, threads: int) -> None:
+        try:
+            import decord  # It must load after PyAV, whose FFmpeg symbols it would otherwise shadow.
+        except ImportError:
+            raise UsageError("the decord reader is not installed: it exists for x86-64 only") from None
+        if track.codec_context.codec.canonical_name == "av1":
+            raise _refusal("cannot decode AV1")
+        if any(entry.is_discard for entry in track.index_entries):
+            raise _refusal("gives wrong frames for a video trimmed by an edit list")
+        if screen.orientation.is_mirrored:
+            raise _refusal("ignores mirroring")
+        self._screen = screen
+        self._reformatter = VideoReformatter()
+        self._errors = (decord.DECORDError, decord.DECORDLimitReachedError, RuntimeError, AssertionError)
+        self._next = 0
+        width, height = screen.picture_size
+        try:
+            self._reader = decord.VideoReader(str(path), width=width, height=height, num_threads=threads)
+        except self._errors as error:
+            raise _refusal("cannot open this file") from error
+
+    def show(self, index: int, image: av.VideoFrame) -> Pixels:
+        """Frame `index`, which PyAV decoded as `image`. Indices only increase, as decord seeks wrongly."""
+        if is_hdr(image):
+            raise _refusal("does not map HDR")
+        if image.interlaced_frame:
+            raise _refusal("does not deinterlace")
+        try:
+            for _ in range(index + 1 - self._next):
+                self._frame = self._reader.next()
+        except (*self._errors, StopIteration) as error:
+            raise _refusal(f"cannot reach frame {index}") from error
+        self._next = index + 1
+        picture: Pixels = self._frame.asnumpy()
+        if self._difference(picture, image) > _TOLERANCE:
+            raise _refusal(f"gives a wrong picture for frame {index}")
+        return picture
+
+    def _difference(self, picture: Pixels, image: av.VideoFrame) -> float:
+        rgb = self._reformatter.reformat(image, format="rgb24", threads=1).to_ndarray()
+        size = _COMPARED_SIDE, _COMPARED_SIDE
+        pair = picture, self._screen.orientation.apply(np.asarray(rgb, np.uint8))
+        first, second = (cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) for pixels in pair)
+        return float(cv2.absdiff(first, second).mean())
+
+
+def _refusal(fault: str) -> VideoError:
+    return VideoError("unsupported_by_reader", f"decord {fault}; use the pyav reader")
