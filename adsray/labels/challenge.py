@@ -1,31 +1,29 @@
 """The Tencent challenge's JSON: labels under `annotations`, submissions under `result`."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
 from adsray.labels.files import at
 from adsray.labels.sheets import trim
+from adsray.labels.tags import tag_key
 from adsray.labels.times import checked_span, seconds
 from adsray.labels.types import LabelledScene, PredictedScene
 
 MAX_SCENES_PER_VIDEO = 2000
 
 SceneT = TypeVar("SceneT")
+_Time = Annotated[float, BeforeValidator(lambda time: seconds(time) if isinstance(time, str) else time)]
 
 
 class _Annotation(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    segment: tuple[float | str, float | str]
+    segment: tuple[_Time, _Time]
     labels: list[str]
-
-    @property
-    def times(self) -> Span:
-        return Span(*(seconds(time) if isinstance(time, str) else time for time in self.segment))
 
 
 class _Result(_Annotation):
@@ -47,7 +45,7 @@ def check_scene_count(count: int) -> None:
 
 def _labelled(entry: Any) -> LabelledScene:
     annotation = _Annotation.model_validate(entry)
-    return LabelledScene(checked_span(*annotation.times), tuple(annotation.labels))
+    return LabelledScene(checked_span(*annotation.segment), tuple(annotation.labels))
 
 
 def _predicted(entry: Any) -> PredictedScene:
@@ -56,10 +54,10 @@ def _predicted(entry: Any) -> PredictedScene:
     if len(result.labels) != len(result.scores):
         raise AdsrayError(f"has {len(result.labels)} labels but {len(result.scores)} scores")
     scores = dict(zip(result.labels, result.scores, strict=True))
-    if len(scores) < len(result.labels):
+    if len(set(map(tag_key, scores))) < len(result.labels):
         raise AdsrayError("lists a label twice")
     # A span that is empty or begins early is a poor prediction, which is scored like any other.
-    span = result.times
+    span = Span(*result.segment)
     if span.duration_s < 0:
         raise AdsrayError(f"ends at {span.end_s:g} s, before its start at {span.start_s:g} s")
     return PredictedScene(span, max(result.scores, default=0.0), scores)

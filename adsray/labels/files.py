@@ -46,11 +46,13 @@ def decode(content: bytes) -> str:
         return webencodings.decode(content, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise AdsrayError(f"line {line} is not UTF-8 text. Save the file as UTF-8") from None
+        raise AdsrayError(
+            f"line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, CSV UTF-8)"
+        ) from None
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'\s*(\{|\[\s*[]{["])', text))
+    return bool(re.match(r'\s*+((//|#|```).*\n\s*+)?(\{|\[\s*[]{["])', text))
 
 
 def json_values(text: str) -> Iterator[tuple[int, Any]]:

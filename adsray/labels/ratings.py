@@ -33,11 +33,11 @@ def read_ratings(address: Address) -> dict[str, list[Rating]]:
     with at(address):
         table = read_table(content, (VIDEO, SCORE), (START, END, DURATION, FPS))
         mark = _decimal_mark(table)
-        in_words = _plain(table.rows[0].get(SCORE)) in _ANSWERS
+        in_words = any(_plain(row.get(SCORE)) in _ANSWERS for row in table.rows)
         for row, video, span in spans_of(table):
             with at(row.place):
                 score = _score(row.need(SCORE), mark)
-                if in_words != (_plain(row.get(SCORE)) in _ANSWERS) and score not in (0, 1):
+                if in_words and score not in (0, 1):
                     raise AdsrayError("the scores mix numbers with yes and no")
                 if videos.setdefault(video, {}).setdefault(span, score) != score:
                     what = f"{span.start_s:g} to {span.end_s:g} s of {video}" if span else f"all of {video}"

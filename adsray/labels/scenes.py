@@ -19,6 +19,8 @@ TAGS = Column(
     "tags", "tag label labels scenetags scenelabels 标签", "category categories class classes", spreads=True
 )
 
+_NO_TAG = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "nan", "null"}
+
 logger = logging.getLogger(__name__)
 
 
@@ -33,6 +35,8 @@ def read_scenes(address: Address) -> dict[str, list[LabelledScene]]:
             with at(video):
                 check_scene_count(len(scenes))
     spellings = _usual_spellings(videos)
+    if not spellings:
+        logger.warning("%s: no scene has a tag", address)
     for name, usual in spellings.items():
         if tidy_tag(name) != usual:
             logger.warning("%s: the tag %r is read as %r", address, name, usual)
@@ -67,7 +71,7 @@ def _usual_spellings(videos: dict[str, list[LabelledScene]]) -> dict[str, str]:
     for name, count in uses.items():
         tidy_uses[tidy_tag(name)] += count
     usual = {tag_key(name): name for name in sorted(tidy_uses, key=lambda name: (tidy_uses[name], name))}
-    return {name: usual[tag_key(tidy_tag(name))] for name in uses if tidy_tag(name)}
+    return {name: usual[tag_key(name)] for name in uses if tag_key(name) not in _NO_TAG}
 
 
 def _merged(scenes: list[LabelledScene], spellings: dict[str, str]) -> list[LabelledScene]:

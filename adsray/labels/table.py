@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ _UNITS = {
     "frames": "frames?|帧",
     "s": "s|secs?|seconds?|秒",
 }
-_FILLER = re.compile(r"time|timecode|timestamp|tc|at|scene|segment|[hms]{2,}|ff+")
+_FILLER = re.compile(r"time|timecode|timestamp|tc|at|scene|segment|[hms]+|ff+")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean|合计|总计|平均):?", re.IGNORECASE)
 
 
 class Column(NamedTuple):
@@ -75,31 +77,44 @@ class _Header(NamedTuple):
 
 def read_table(content: bytes, required: Sequence[Column], optional: Sequence[Column] = ()) -> Table:
     """The one table in a file that has the required columns."""
-    found = [
-        (sheet, header) for sheet in read_sheets(content) if (header := _header(sheet, required, optional))
-    ]
-    wanted = ", ".join(column.name for column in required)
-    if not found:
-        raise AdsrayError(f"no header row names the columns {wanted}. Add one, or rename the columns")
-    sheet, header = found[0]
-    if sheet.name and len(found) > 1:
-        names = ", ".join(repr(sheet.name) for sheet, _ in found)
-        raise AdsrayError(f"the sheets {names} all have the columns {wanted}. Join them, or keep one")
-    rows = list(_rows(sheet, header))
+    sheet, line = _find(read_sheets(content), required)
+    places = {column: found for column in (*required, *optional) if (found := _places(line, column))}
+    header = _Header(line[1], places)
+    rows = [row for row in _rows(sheet, header) if not _SUMMARY.fullmatch(str(row.get(VIDEO)))]
     if not rows:
         raise AdsrayError("has no rows below its header")
-    units = {column.name: _heading(header.cells[at[0]], column)[1] for column, at in header.places.items()}
+    units = {column.name: _heading(header.cells[found[0]], column)[1] for column, found in places.items()}
     return Table(rows, units, sheet.separator)
 
 
-def _header(sheet: Sheet, required: Sequence[Column], optional: Sequence[Column]) -> _Header | None:
-    try:
-        lines = islice(sheet.lines, MAX_ROWS_ABOVE_HEADER + 1)
-        line = next(line for line in lines if all(_candidates(line[1], column) for column in required))
-    except (StopIteration, AdsrayError):  # With the wrong separator, quotes need not pair up.
-        return None
-    places = {column: _places(line, column) for column in (*required, *optional)}
-    return _Header(line[1], {column: at for column, at in places.items() if at})
+def _find(sheets: list[Sheet], required: Sequence[Column]) -> tuple[Sheet, Line]:
+    """The sheet that holds the table, read as far as its header."""
+    tries = [(sheet, *_likeliest_header(sheet, required)) for sheet in sheets]
+    found = [(sheet, line) for sheet, line, missing in tries if not missing]
+    if len(names := [repr(sheet.name) for sheet, _ in found if sheet.name]) > 1:
+        raise AdsrayError(f"the sheets {', '.join(names)} could each be the table. Join them, or keep one")
+    if found:
+        return found[0]
+    (number, _), missing = min(
+        (attempt[1:] for attempt in tries), key=lambda pair: len(pair[1]), default=((0, []), [])
+    )
+    if 0 < len(missing) < len(required):
+        raise AdsrayError(f"row {number}: the header has no column named {' or '.join(missing)}")
+    wanted = ", ".join(column.name for column in required)
+    raise AdsrayError(f"is empty, or lacks a header row that names the columns {wanted}")
+
+
+def _likeliest_header(sheet: Sheet, required: Sequence[Column]) -> tuple[Line, list[str]]:
+    """The first of the top rows that lacks the fewest columns, and those that it lacks."""
+    best: tuple[Line, list[str]] = (0, []), [column.name for column in required]
+    with suppress(AdsrayError):  # With the wrong separator, quotes need not pair up.
+        for line in islice(sheet.lines, MAX_ROWS_ABOVE_HEADER + 1):
+            missing = [column.name for column in required if not _candidates(line[1], column)]
+            if len(missing) < len(best[1]):
+                best = line, missing
+            if not missing:
+                break
+    return best
 
 
 def _heading(cell: Cell, column: Column) -> tuple[str, str]:

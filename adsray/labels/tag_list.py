@@ -16,7 +16,9 @@ _NAME_HEADINGS = {"name", "tag", "tags", "tagname", "label", "labels", "labelnam
 _DESCRIPTION_HEADINGS = {"description", "desc", "definition", "meaning", "prompt", "描述"}
 _HEADINGS = {*_NAME_HEADINGS, *_DESCRIPTION_HEADINGS, "id", "tagid", "labelid", "index"}
 
-_SEPARATOR = re.compile(r"[,;|，：=]|: | [-\u2013\u2014] ")
+_COLUMN_SEPARATORS = (",", ";", "|", "，")
+_PROSE_SEPARATOR = re.compile(r"[：=]|: | [-\u2013\u2014] ")
+_ANY_SEPARATOR = re.compile(f"[{''.join(_COLUMN_SEPARATORS)}]|{_PROSE_SEPARATOR.pattern}")
 _BULLET = re.compile(r"^([-*•]|\d+[.)]) +")
 _HOW_TO_WRITE = "Write one tag a line, with a tab before its id or description"
 
@@ -50,19 +52,29 @@ def _split(text: str) -> list[Line]:
         raise AdsrayError(f"is JSON, not a tag list. {_HOW_TO_WRITE}")
     if text.count("\n") > MAX_TAGS:
         raise AdsrayError(f"has more lines than the limit for a tag list, {MAX_TAGS}")
-    numbered = enumerate(map(trim, text.splitlines()), 1)
-    lines = {n: _BULLET.sub("", line) for n, line in numbered if line and not line.startswith(("# ", "sep="))}
+    untrimmed = list(enumerate(text.splitlines(), 1))
+    numbered = ((n, trim(line)) for n, line in untrimmed)
+    lines = {
+        n: _BULLET.sub("", line)
+        for n, line in numbered
+        if line and not line.startswith(("# ", "```", "sep="))
+    }
     if any("\t" in line for line in lines.values()):
-        return list(text_lines(text, "\t"))
-    firsts = {n: match[0] for n, line in lines.items() if (match := _SEPARATOR.search(line))}
-    separator = next(iter(Counter(firsts.values()).most_common(1)), ("", 0))[0]
-    if separator in (",", ";", "|"):
+        return [(n, [_unquoted(cell) for cell in line.split("\t")]) for n, line in untrimmed if n in lines]
+    firsts = Counter(match[0] for match in map(_ANY_SEPARATOR.search, lines.values()) if match)
+    separator = max(firsts, key=firsts.__getitem__, default="")
+    if separator in _COLUMN_SEPARATORS:
         rows = [row for row in text_lines(text, separator) if row[0] in lines]
         _check_columns(rows, separator)
         return rows
     if len(lines) > 1 and _end_in_ids(list(lines.values())):
         return [(n, [*line.rsplit(maxsplit=1)]) for n, line in lines.items()]
-    return [(n, [*(_SEPARATOR.split(line, 1) if n in firsts else [line])]) for n, line in lines.items()]
+    return [(n, [*_PROSE_SEPARATOR.split(line, maxsplit=1)]) for n, line in lines.items()]
+
+
+def _unquoted(cell: str) -> str:
+    """Excel puts some cells in quotes, while a typed description may just begin with one."""
+    return re.sub(r'^"((?:[^"]|"")*)"$', lambda match: match[1].replace('""', '"'), trim(cell))
 
 
 def _check_columns(rows: list[Line], separator: str) -> None:
@@ -78,7 +90,8 @@ def _end_in_ids(lines: list[str]) -> bool:
     """Whether the tabs before the ids have turned into spaces."""
     ends = {line.rpartition(" ")[2] for line in lines}
     names = {line.rpartition(" ")[0] for line in lines} - {""}
-    return len(ends) == len(names) == len(lines) and all(end.isdecimal() for end in ends)
+    counted = ends in ({str(first + n) for n in range(len(lines))} for first in (0, 1))
+    return counted and len(names) == len(lines)
 
 
 def _header_place(lines: list[Line]) -> int | None:
@@ -93,11 +106,26 @@ def _header_place(lines: list[Line]) -> int | None:
 def _tags(lines: list[Line]) -> list[tuple[int, Tag]]:
     if (place := _header_place(lines)) is not None:
         return [(number, _headed_tag(lines[place][1], cells)) for number, cells in lines[place + 1 :]]
+    _check_for_titles(lines)
     tags = []
     for number, cells in lines:
         name, *description = _words(cells) or [str(cells[0])]
         tags.append((number, Tag(tidy_tag(name), ", ".join(description))))
     return tags
+
+
+def _check_for_titles(lines: list[Line]) -> None:
+    """Without a header, a title or a footer would pass for a tag."""
+    alone = [number for number, cells in lines if sum(cell != "" for cell in cells) == 1]
+    full = [(number, cells) for number, cells in lines if sum(cell != "" for cell in cells) > 1]
+    if not (alone and full):
+        return
+    all_ids = all(len(_words(cells)) == 1 for _, cells in full)
+    if all_ids or alone[-1] < full[0][0] - 1:
+        raise AdsrayError(
+            f"line {alone[0]}: has no {'id' if all_ids else 'description'}, unlike the other tags. "
+            "Give it one or, if it is not a tag, start it with '# '"
+        )
 
 
 def _headed_tag(header: list[Cell], cells: list[Cell]) -> Tag:
@@ -110,4 +138,4 @@ def _headed_tag(header: list[Cell], cells: list[Cell]) -> Tag:
 
 def _words(cells: list[Cell]) -> list[str]:
     """The cells that are not ids."""
-    return [trim(str(cell)) for cell in cells if not re.fullmatch(r"\s*\d*([.,]0+)?", str(cell))]
+    return [trim(str(cell)) for cell in cells if not re.fullmatch(r"(\d+([.,]0+)?)?", trim(str(cell)))]

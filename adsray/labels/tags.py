@@ -17,7 +17,7 @@ def tidy_tag(name: str) -> str:
 @lru_cache(maxsize=2**16)
 def tag_key(name: str) -> str:
     """The same for spellings that differ only in letter case or in how their words are joined."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
+    folded = unicodedata.normalize("NFKC", trim(name)).casefold()
     return re.sub(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])", "", folded)
 
 

@@ -18,7 +18,7 @@ DURATION = Column("duration", "length 时长", timed=True)
 FPS = Column("fps", "framerate framespersecond 帧率")
 
 _NUMBER = r"\d+(?:\.\d*)?|\.\d+"
-_PLAIN = re.compile(rf"\+?(?:{_NUMBER})(?:e[-+]?\d+)?")
+_PLAIN = re.compile(rf"[-+]?(?:{_NUMBER})(?:e[-+]?\d+)?")
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:\.\d+)?)")
 _TIMECODE = re.compile(r"(\d+):([0-5]\d):([0-5]\d)([:;])(\d+)")
 _WORDED = re.compile(

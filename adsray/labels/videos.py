@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from adsray.core.errors import AdsrayError, bulleted
+from adsray.labels.sheets import trim
 
 Parts = tuple[str, ...]
 
@@ -89,7 +90,7 @@ def _tails(parts: Parts) -> list[Parts]:
 
 
 def _as_written(path: str) -> Parts:
-    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path.strip()))
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", trim(path)))
     return tuple(part for part in parts if part not in ("", ".", ".."))
 
 
