@@ -1,15 +1,33 @@
 """Progress of long work, on standard error."""
 
 import sys
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tqdm import tqdm
 
 
-def progress_bar(description: str, total: int, unit: str) -> Any:
+def progress_bar(
+    description: str, items: Iterable[Any] | None, total: int | None = None, unit: str = "video"
+) -> Any:
     """A bar that stays hidden for quick work, and is sparing with a log file."""
     interval_s = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(desc=description, total=total, unit=unit, delay=1, mininterval=interval_s, smoothing=0)
+    return tqdm(items, description, total, unit=unit, delay=2, mininterval=interval_s, smoothing=0)
+
+
+def epoch_bars() -> Callable[[int, int, float], None]:
+    """An `on_epoch` that draws a bar for each network in turn."""
+    bars = []
+
+    def on_epoch(epoch: int, epochs: int, loss: float) -> None:
+        if epoch == 1:
+            bars.append(progress_bar("Training", None, epochs, "epoch"))
+        bars[-1].set_postfix(loss=loss, refresh=False)
+        bars[-1].update()
+        if epoch == epochs:
+            bars.pop().close()
+
+    return on_epoch
 
 
 def say(message: str) -> None:

@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
@@ -16,7 +18,10 @@ Address = str | os.PathLike[str]
 def locate(address: Address) -> tuple[fsspec.AbstractFileSystem, str]:
     """The file system that holds an address, and the path within it."""
     # Other processes write to the same buckets, so a remembered listing would be stale.
-    return fsspec.url_to_fs(os.fspath(address), use_listings_cache=False)
+    try:
+        return fsspec.url_to_fs(os.fspath(address), use_listings_cache=False)
+    except (ValueError, ImportError) as error:
+        raise AdsrayError(f"{address}: {error}") from error
 
 
 def absolute(address: Address) -> str:
@@ -33,34 +38,43 @@ def join(address: Address, *names: str) -> str:
     return "/".join([os.fspath(address).rstrip("/"), *names])
 
 
+@contextmanager
+def opened(address: Address, verb: str) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
+    """As `locate`, and what goes wrong inside names the address."""
+    try:
+        yield locate(address)
+    except AdsrayError:
+        raise
+    except FileNotFoundError as error:
+        raise AdsrayError(f"{address}: no such file or folder") from error
+    except Exception as error:  # Each kind of file system has errors of its own, with no common base.
+        raise AdsrayError(
+            f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or error}"
+        ) from error
+
+
 def exists(address: Address) -> bool:
-    files, path = locate(address)
-    return files.exists(path)
+    # fsspec's own `exists` answers no when the storage cannot be reached.
+    with opened(address, "reached") as (files, path), suppress(FileNotFoundError, NotADirectoryError):
+        return bool(files.info(path))
+    return False
 
 
 def list_names(folder: Address) -> list[str]:
     """The sorted names in a folder, or none if it does not exist."""
-    files, path = locate(folder)
-    try:
+    with opened(folder, "listed") as (files, path), suppress(FileNotFoundError):
         return sorted(entry.rstrip("/").rpartition("/")[2] for entry in files.ls(path, detail=False))
-    except FileNotFoundError:
-        return []
+    return []
 
 
 def read_bytes(address: Address) -> bytes:
-    files, path = locate(address)
-    try:
+    with opened(address, "read") as (files, path):
         return files.cat_file(path)
-    except FileNotFoundError:
-        raise AdsrayError(f"{address}: no such file") from None
-    except OSError as error:
-        raise AdsrayError(f"{address}: cannot be read: {error.strerror or error}") from error
 
 
 def write_bytes(address: Address, content: bytes) -> None:
     """Write a whole file or nothing. Object stores do that themselves; a disk needs a rename."""
-    files, path = locate(address)
-    try:
+    with opened(address, "written") as (files, path):
         if isinstance(files, LocalFileSystem):
             partial = Path(path).with_name(f".{uuid.uuid4().hex}.partial")
             partial.parent.mkdir(parents=True, exist_ok=True)
@@ -68,8 +82,18 @@ def write_bytes(address: Address, content: bytes) -> None:
             partial.replace(path)
         else:
             files.pipe_file(path, content)
-    except OSError as error:
-        raise AdsrayError(f"{address}: cannot be written: {error.strerror or error}") from error
+
+
+def remove(address: Address) -> None:
+    with opened(address, "removed") as (files, path):
+        files.rm_file(path)
+
+
+def check_writable(folder: Address) -> None:
+    """Find out before long work, not after it."""
+    probe = join(folder, f".{uuid.uuid4().hex}.probe")
+    write_bytes(probe, b"")
+    remove(probe)
 
 
 def cache_folder() -> Path:

@@ -15,6 +15,8 @@ class AdFeatures:
     captions: list[Caption]
     picture: Floats
     """[clips, width]. The outputs of several encoders stand side by side."""
+    colour: Floats
+    """[clips, bins]. Unit vectors: see `colour_histogram`."""
     sound: Floats
     """[clips, width]"""
     text: Floats

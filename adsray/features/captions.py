@@ -75,7 +75,9 @@ def _behind(corners: Floats, picture: Pixels) -> Pixels:
 def _line_changed(line: Line, picture: Pixels) -> bool:
     """Looks at cells of a third of the line's height, so that one changed digit shows."""
     height, width = line.pixels.shape[:2]
-    return differ(line.pixels, _behind(line.corners, picture), grid=(max(3 * width // height, 1), 3), levels=16)
+    return differ(
+        line.pixels, _behind(line.corners, picture), grid=(max(3 * width // height, 1), 3), levels=16
+    )
 
 
 @dataclass

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adsray.core import storage
-from adsray.core.errors import VideoError
+from adsray.core.errors import AdsrayError, VideoError
 from adsray.features.hub import file_digest
 from adsray.features.imported import import_array
 from adsray.features.parts import timeline_in, vectors_table
@@ -88,14 +88,14 @@ def finish_job(job: Job, store: Store, recipe: Recipe, stage: EncodeStage) -> En
 def fetch(address: str, size: int, scratch: Path) -> Path:
     """The video as a readable local file: itself, or a download in `scratch`."""
     check_size(size)
-    files, path = storage.locate(address)
     try:
-        if storage.is_local(address):
-            Path(path).open("rb").close()
-            return Path(path)
-        files.get_file(path, str(scratch / "video"))
-    except OSError as error:
-        raise VideoError("unavailable", f"cannot be fetched: {error.strerror or error}") from error
+        with storage.opened(address, "read") as (files, path):
+            if storage.is_local(address):
+                Path(path).open("rb").close()
+                return Path(path)
+            files.get_file(path, str(scratch / "video"))
+    except AdsrayError as error:
+        raise VideoError("unavailable", str(error)) from error
     return scratch / "video"
 
 

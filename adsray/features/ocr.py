@@ -26,7 +26,7 @@ class Ocr:
 
     def find_lines(self, small: Pixels, full_shape: tuple[int, ...]) -> Floats:
         """Corners [lines, 4, 2], clockwise from the top left, in a picture of `full_shape`."""
-        corners, _ = self._to_boxes(self._find(small[None]), full_shape[:2])
+        corners, _ = self._to_boxes(self._find(small[None]), (full_shape[0], full_shape[1]))
         return np.asarray(corners, np.float32).reshape(-1, 4, 2)
 
     def read_line(self, line: Pixels) -> tuple[str, float]:

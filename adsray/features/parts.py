@@ -8,7 +8,7 @@ from adsray.core.results import Caption
 from adsray.core.time import clip_count
 from adsray.features.ad import AdFeatures
 from adsray.features.config import Modality
-from adsray.features.recipe import CAPTIONS, TIMELINE, Recipe
+from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, Recipe
 from adsray.media.timeline import Timeline
 
 Parts = dict[str, pa.Table]
@@ -22,7 +22,8 @@ def timeline_table(timeline: Timeline) -> pa.Table:
 
 def timeline_in(parts: Parts) -> Timeline:
     row = parts[TIMELINE].to_pylist()[0]
-    return Timeline(**{key: np.array(cell) if isinstance(cell, list) else cell for key, cell in row.items()})
+    arrays = {key: np.array(cell) for key, cell in row.items() if isinstance(cell, list)}
+    return Timeline(**row | arrays)
 
 
 def captions_table(captions: list[Caption]) -> pa.Table:
@@ -54,6 +55,7 @@ def assemble(parts: Parts, recipe: Recipe) -> AdFeatures:
         timeline=timeline,
         captions=captions,
         picture=side_by_side("picture", clips),
+        colour=vectors_of(parts[COLOUR]),
         sound=side_by_side("sound", clips),
         text=side_by_side("text", len(captions)),
     )

@@ -12,14 +12,18 @@ from PIL import Image
 from adsray.core.arrays import Floats, Pixels
 from adsray.core.results import Caption
 from adsray.features.captions import CaptionReader
+from adsray.features.colour import colour_histogram
 from adsray.features.ocr import Ocr
 from adsray.media.decoding import VideoPass
-from adsray.media.types import Reader
 from adsray.media.timeline import Timeline
+from adsray.media.types import Reader
+
+_COLOUR_SIZE = 224
+"""The size that most encoders take, so the colours seldom cost a scaling of their own."""
 
 
 class Order(NamedTuple):
-    """What the pass is to give, beside the timeline."""
+    """What the pass is to give, beside the timeline and the colours."""
 
     picture_sizes: frozenset[int]
     sound: bool
@@ -32,6 +36,7 @@ class ClipPicture(NamedTuple):
 
 class WholeVideo(NamedTuple):
     timeline: Timeline
+    colour: Floats
     sound: Floats | None
     captions: list[Caption] | None
 
@@ -42,14 +47,18 @@ Prepared = ClipPicture | WholeVideo
 def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[Prepared]:
     """Each clip's picture as soon as it is decoded, and last what is known only at the end."""
     captions = CaptionReader(_ocr()) if order.captions else None
+    colours = []
     with VideoPass(path, reader=reader, threads=threads) as video:
         for picture in video.pictures():
-            yield ClipPicture({size: squeeze(picture, size) for size in order.picture_sizes})
+            by_size = {size: squeeze(picture, size) for size in {*order.picture_sizes, _COLOUR_SIZE}}
+            colours.append(colour_histogram(by_size[_COLOUR_SIZE]))
+            yield ClipPicture({size: by_size[size] for size in order.picture_sizes})
             if captions:
                 captions.add(picture)
         timeline = video.timeline()
         yield WholeVideo(
             timeline,
+            np.stack(colours),
             video.sound() if order.sound else None,
             captions.finish(timeline.duration_s) if captions else None,
         )

@@ -15,6 +15,7 @@ from adsray.media.types import Reader
 # Raise a number when adsray's own code changes what that part means.
 TIMELINE = "timeline-1"
 CAPTIONS = "captions-1"
+COLOUR = "colour-1"
 _PREPROCESSING = {"picture": 1, "clip": 1, "sound": 1, "text": (1, CAPTIONS)}
 
 
@@ -41,7 +42,7 @@ class Recipe(Section):
 
     @property
     def keys(self) -> frozenset[str]:
-        return frozenset([TIMELINE, CAPTIONS, *(encoder.key for encoder in self.encoders)])
+        return frozenset([TIMELINE, CAPTIONS, COLOUR, *(encoder.key for encoder in self.encoders)])
 
     def of_modality(self, modality: Modality) -> list[PinnedEncoder]:
         return [encoder for encoder in self.encoders if encoder.modality == modality]

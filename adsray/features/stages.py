@@ -10,7 +10,7 @@ from adsray.features.ad import AdFeatures
 from adsray.features.parts import Parts
 from adsray.features.picture import PictureEncoder, PictureInput
 from adsray.features.prepare import ClipPicture, Order, Prepared, load_models, prepare
-from adsray.features.recipe import CAPTIONS, TIMELINE, PinnedEncoder, Recipe
+from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, PinnedEncoder, Recipe
 from adsray.features.runtime import Runtime
 from adsray.features.sandbox import Sandbox
 
@@ -23,8 +23,9 @@ class PrepareStage:
         self._threads = threads
         self._sandbox = Sandbox()
 
-    def load(self) -> None:
-        list(self._sandbox.stream(load_models))
+    def load(self, keys: Collection[str]) -> None:
+        if CAPTIONS in keys:
+            list(self._sandbox.stream(load_models))
 
     def run(self, path: Path, keys: Collection[str]) -> Iterator[Prepared]:
         """What `EncodeStage` needs to make the parts with these keys. That may be nothing."""
@@ -34,7 +35,7 @@ class PrepareStage:
             sound=any(each.modality == "sound" for each in encoders),
             captions=CAPTIONS in keys,
         )
-        if any(order) or TIMELINE in keys:
+        if any(order) or TIMELINE in keys or COLOUR in keys:
             yield from self._sandbox.stream(prepare, path, order, self._recipe.reader, self._threads)
 
     def close(self) -> None:
@@ -71,6 +72,7 @@ class EncodeStage:
                 continue
             sound = item.sound
             parts.setdefault(TIMELINE, tables.timeline_table(item.timeline))
+            parts[COLOUR] = tables.vectors_table(item.colour)
             if item.captions is not None:
                 parts[CAPTIONS] = tables.captions_table(item.captions)
 
@@ -96,9 +98,9 @@ class Extractor:
         self.prepare = PrepareStage(recipe, threads)
         self.encode = EncodeStage(recipe, threads)
 
-    def load(self) -> None:
-        self.prepare.load()
-        self.encode.load(self.recipe.keys)
+    def load(self, keys: Collection[str]) -> None:
+        self.prepare.load(keys)
+        self.encode.load(keys)
 
     def features(self, path: Path) -> AdFeatures:
         keys = self.recipe.keys

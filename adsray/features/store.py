@@ -64,6 +64,11 @@ class Store:
             rows = [row for table in pool.map(self._read, paths) for row in table.to_pylist()]
         return {row["address"]: Entry(**row) for row in rows}
 
+    def videos(self) -> list[Entry]:
+        """The entries by name. A video that has moved, and so is here under two addresses, counts once."""
+        distinct = {(entry.name, entry.content): entry for entry in self.entries().values()}
+        return sorted(distinct.values(), key=lambda entry: entry.name)
+
     def record(self, entries: Iterable[Entry]) -> None:
         if rows := [entry._asdict() for entry in entries]:
             path = f"index/{time.time_ns()}-{uuid.uuid4().hex[:8]}.parquet"

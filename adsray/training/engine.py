@@ -6,22 +6,15 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Any, Literal
+from typing import Any
 
 import torch
-from pydantic import PositiveInt
 from torch import distributed, nn
 
-from adsray.core.config import Section
 from adsray.core.errors import AdsrayError
+from adsray.training.config import EngineConfig
 
 MAX_GRADIENT_NORM = 5.0
-
-
-class EngineConfig(Section):
-    workers: PositiveInt = 1
-    """More than one trains each model under Ray Train."""
-    zero_stage: Literal[0, 1, 2] = 0
 
 
 @contextmanager

@@ -13,7 +13,8 @@ from torch.utils._pytree import tree_map_only
 
 from adsray.core.errors import AdsrayError
 from adsray.core.learning import Schedule
-from adsray.training.engine import EngineConfig, running_engine
+from adsray.training.config import EngineConfig
+from adsray.training.engine import running_engine
 
 WARM_UP_SHARE = 0.05
 

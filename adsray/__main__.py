@@ -1,0 +1,5 @@
+import sys
+
+from adsray.cli import main
+
+sys.exit(main())

@@ -1,0 +1,26 @@
+"""The command line. Results go to standard output, and progress and errors to standard error."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from adsray.cli.parser import build_parser
+from adsray.core.errors import AdsrayError, UsageError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0, 1 when an input failed, 2 for a wrong call."""
+    options = vars(build_parser().parse_args(arguments))
+    logging.basicConfig(format="%(message)s")
+    try:
+        return options.pop("command")(**options)
+    except AdsrayError as error:
+        print(f"adsray: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # As after `| head`. Python would meet it again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1

@@ -1,0 +1,1 @@
+"""The whole pipeline, shown on ads that are made up on the spot."""

@@ -1,0 +1,1 @@
+"""Extraction, sweeps and serving on Ray. No other part imports it."""

@@ -1,0 +1,75 @@
+"""The HTTP interface, as a FastAPI app."""
+
+import secrets
+import shutil
+import tempfile
+import threading
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from adsray.core.results import Analysis, Failure, Reason
+from adsray.model.analyzer import Analyzer
+
+MAX_UPLOAD_BYTES = 2**30
+_STATUS_BY_CODE = {"too_large": 413, "too_long": 413, "empty_file": 400}
+_CODE_BY_STATUS = {401: "unauthorized", 404: "not_found", 413: "too_large"}
+
+
+def create_app(analyzer: Analyzer, api_key: str | None) -> FastAPI:
+    # FastAPI's pages of docs load their scripts from another site. /openapi.json is there.
+    app = FastAPI(title="adsray", version=version("adsray"), docs_url=None, redoc_url=None)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_BYTES)
+    one_at_a_time = threading.Lock()
+
+    if api_key:
+
+        @app.middleware("http")  # Not a dependency, which would run only after the whole upload.
+        async def require_key(request: Request, call_next: Any) -> Response:
+            given = request.headers.get("authorization", "").encode("latin-1")
+            if request.url.path == "/healthz" or secrets.compare_digest(given, f"Bearer {api_key}".encode()):
+                return await call_next(request)
+            return _refusal(
+                401, "send the key as `Authorization: Bearer KEY`", {"WWW-Authenticate": "Bearer"}
+            )
+
+    @app.get("/healthz")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.post("/v1/analyze", response_model=Analysis, responses={"4XX": {"model": Failure}})
+    def analyze(file: UploadFile) -> Analysis | JSONResponse:
+        """Scenes, tags, shots, captions and interestingness of the video in the form field `file`."""
+        with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
+            path = Path(scratch, "video")  # The caller's file name is only ever a label.
+            with path.open("wb") as saved:
+                shutil.copyfileobj(file.file, saved)
+            with one_at_a_time:
+                result = analyzer.analyze_file(path, file.filename or "upload")
+        if isinstance(result, Failure):
+            return JSONResponse(result.model_dump(), _STATUS_BY_CODE.get(result.error.code, 422))
+        return result
+
+    @app.exception_handler(RequestValidationError)
+    async def without_a_file(request: Request, error: RequestValidationError) -> JSONResponse:
+        return _refusal(400, "send the video as the form field `file`, as `curl -F file=@spot.mp4` does")
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> JSONResponse:
+        return _refusal(error.status_code, error.detail, error.headers)
+
+    return app
+
+
+def _refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    failure = Failure(
+        video="", error=Reason(code=_CODE_BY_STATUS.get(status, "bad_request"), message=message)
+    )
+    return JSONResponse(failure.model_dump(), status, headers)

@@ -1,0 +1,122 @@
+"""Extraction with Ray Data: videos are dealt to actors that load their models once."""
+
+import logging
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import ray.data
+
+from adsray.core.errors import VideoError
+from adsray.distributed.cluster import capacity, ray_running
+from adsray.features.filling import Job, fill, finish_job, prepared_job
+from adsray.features.recipe import Recipe
+from adsray.features.stages import EncodeStage, Extractor, PrepareStage
+from adsray.features.store import Entry, Store
+
+MOST_BLOCKS = 2000
+_RETRIES = 8
+"""After lost actors. Ray Data's own default has no limit."""
+_ACTORS_PER_GPU = 2
+
+
+class _Stage:
+    """A row holds one pickled job or entry, made by the stage before."""
+
+    def __init__(self, store: Store, recipe: Recipe, keys: frozenset[str]) -> None:
+        self.store = store
+        self.recipe = recipe
+        self.load(keys)
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+        [row] = batch["pickled"]
+        return {"pickled": np.array([pickle.dumps(self.work(pickle.loads(row)))], object)}
+
+    def load(self, keys: frozenset[str]) -> None:
+        raise NotImplementedError
+
+    def work(self, job: Job) -> Job | Entry:
+        raise NotImplementedError
+
+
+class Extract(_Stage):
+    """Both stages on one core. Where there is no GPU, nothing is gained by sending pictures around."""
+
+    def load(self, keys: frozenset[str]) -> None:
+        self._extractor = Extractor(self.recipe, threads=1)
+        self._extractor.load(keys)
+
+    def work(self, job: Job) -> Entry:
+        return fill(job, self.store, self._extractor)
+
+
+class Prepare(_Stage):
+    def load(self, keys: frozenset[str]) -> None:
+        self._stage = PrepareStage(self.recipe, threads=1)
+        self._stage.load(keys)
+
+    def work(self, job: Job) -> Job:
+        with prepared_job(job, self.store, self.recipe, self._stage) as started:
+            try:
+                return replace(started, prepared=list(started.prepared))
+            except VideoError as error:
+                return Job(started.entry.failed(error), started.missing)
+
+
+class Encode(_Stage):
+    def load(self, keys: frozenset[str]) -> None:
+        self._stage = EncodeStage(self.recipe, threads=1)
+        self._stage.load(keys)
+
+    def work(self, job: Job) -> Entry:
+        return finish_job(job, self.store, self.recipe, self._stage)
+
+
+def extract_on_ray(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterator[Entry]:
+    """Each video's row for the index, as soon as its features are in the store."""
+    with ray_running():
+        _quieten_ray_data()
+        for batch in _pipeline(jobs, store, recipe).iter_batches(batch_size=None, prefetch_batches=0):
+            yield from map(pickle.loads, batch["pickled"])
+
+
+def _pipeline(jobs: Sequence[Job], store: Store, recipe: Recipe) -> ray.data.Dataset:
+    keys = frozenset().union(*(job.missing for job in jobs))
+    rows: ray.data.Dataset = ray.data.from_items(
+        [{"pickled": pickle.dumps(job)} for job in jobs], override_num_blocks=min(len(jobs), MOST_BLOCKS)
+    )
+    rows.set_name("adsray-extract")
+    for stage, most_actors, resources in _stages():
+        actors = min(most_actors, len(jobs))
+        rows = rows.map_batches(
+            stage,
+            batch_size=1,
+            fn_constructor_args=(store, recipe, keys),
+            compute=ray.data.ActorPoolStrategy(
+                min_size=1,
+                max_size=actors,
+                initial_size=actors,
+                # A video queued behind a long one could have gone to an actor that is idle.
+                max_tasks_in_flight_per_actor=1,
+            ),
+            max_task_retries=_RETRIES,
+            **resources,
+        )
+    return rows
+
+
+def _stages() -> list[tuple[type[_Stage], int, dict[str, Any]]]:
+    cpus, gpus = capacity()
+    if not gpus:
+        return [(Extract, cpus, {"num_cpus": 1})]
+    on_gpu = {"num_cpus": 0, "num_gpus": 1 / _ACTORS_PER_GPU}
+    return [(Prepare, cpus, {"num_cpus": 1}), (Encode, gpus * _ACTORS_PER_GPU, on_gpu)]
+
+
+def _quieten_ray_data() -> None:
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)

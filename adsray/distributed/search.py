@@ -1,0 +1,148 @@
+"""One part's trials on Ray Tune, proposed by Optuna."""
+
+import logging
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from itertools import count
+from typing import Any
+
+import optuna
+from pydantic_core import to_json
+from ray import tune
+from ray.tune.search.optuna import OptunaSearch
+
+from adsray.core.errors import AdsrayError
+from adsray.core.progress import say
+from adsray.distributed.cluster import environment
+from adsray.distributed.train import fit_for, trial_resources
+from adsray.export.sweep_folder import SweepFolder
+from adsray.training.stopping import EarlyStopping
+from adsray.training.trial import Experiment, Trial
+
+_RANDOM_TRIALS = 5
+
+
+def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
+    """Run trials until the folder holds this many."""
+    finished = folder.trials(experiment.task.part)
+    wanted = (trials if experiment.space else 1) - len(finished)
+    if wanted <= 0:
+        return
+    resources, at_once = trial_resources(experiment.config.engine)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    logging.getLogger("ray.tune").setLevel(logging.ERROR)
+    # Tune's own files are scratch. The folder holds the results, and so workers need no way to it.
+    with (
+        tempfile.TemporaryDirectory(prefix="adsray-") as scratch,
+        environment(TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1", TUNE_DISABLE_SIGINT_HANDLER="1"),
+        redirect_stdout(sys.stderr),
+    ):
+        results = tune.Tuner(
+            tune.with_resources(tune.with_parameters(run_trial, experiment=experiment), resources),
+            tune_config=tune.TuneConfig(
+                search_alg=_Search(experiment, finished),
+                num_samples=wanted,
+                max_concurrent_trials=at_once,
+                reuse_actors=True,
+                trial_name_creator=lambda trial: f"{experiment.task.part}-{trial.config['number']}",
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig(
+                name=f"adsray-{experiment.task.part}",
+                storage_path=scratch,
+                stop=_Referee(experiment, folder, finished),
+                failure_config=tune.FailureConfig(max_failures=3),
+                verbose=0,
+            ),
+        ).fit()
+    if results.errors:
+        raise AdsrayError(
+            f"{len(results.errors)} trials crashed. The same command runs them again. "
+            f"The first said: {results.errors[0]}"
+        )
+
+
+def run_trial(proposal: dict[str, Any], experiment: Experiment) -> None:
+    trial = Trial(part=experiment.task.part, number=proposal["number"], settings=proposal["settings"])
+    for state, predictions in experiment.run(trial, fit_for(experiment.config.engine)):
+        score = state.score if state.pooled_scores else 0.0
+        # As JSON, since Tune flattens and copies whatever is nested.
+        tune.report(
+            {"score": score, "trial": to_json(state), "predictions": predictions and to_json(predictions)}
+        )
+
+
+class _Referee(tune.Stopper):
+    """Hears every fold's result on the driver, stops weak trials and records those that end."""
+
+    def __init__(self, experiment: Experiment, folder: SweepFolder, finished: Sequence[Trial]) -> None:
+        self._metric = experiment.metric
+        self._folds = len(list(experiment.splits()))
+        self._folder = folder
+        self._stopping = EarlyStopping(finished)
+
+    def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
+        trial = Trial.model_validate_json(result["trial"])
+        if self._stopping.should_stop(trial):
+            trial.status = "stopped"
+        done = len(trial.pooled_scores)
+        news = trial.error or f"{self._metric} {trial.score:.3f} after {done} of {self._folds} folds"
+        say(f"{trial.part} trial {trial.number}: {news} ({trial.status})")
+        if trial.status != "running":
+            self._folder.record(trial, result["predictions"])
+        return trial.status != "running"
+
+    def stop_all(self) -> bool:
+        return False
+
+
+class _Search(OptunaSearch):
+    """Starts with the config as it is, knows the trials of earlier runs, and trusts no partial score."""
+
+    def __init__(self, experiment: Experiment, finished: Sequence[Trial]) -> None:
+        # The same seed again would propose the finished trials again.
+        seed = experiment.seed + len(finished)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+        super().__init__(experiment.space, metric="score", mode="max", sampler=sampler)
+        self._preset = {path: experiment.config.setting(path) for path in experiment.space}
+        self._taken = {trial.number for trial in finished}
+        self._proposed: set[str] = set()
+        for trial in finished:
+            self._learn_from(trial)
+
+    def set_search_properties(self, *arguments: Any, **options: Any) -> bool:
+        return True  # All are set already. The base class takes an empty space for an unset one.
+
+    def suggest(self, trial_id: str) -> dict[str, Any]:
+        number = next(number for number in count() if number not in self._taken)
+        self._taken.add(number)
+        if number == 0:
+            return {"number": 0, "settings": self._preset}
+        self._proposed.add(trial_id)
+        return {"number": number, "settings": super().suggest(trial_id)}
+
+    def on_trial_result(self, trial_id: str, result: dict[str, Any]) -> None:
+        if trial_id in self._proposed:
+            super().on_trial_result(trial_id, result)
+
+    def on_trial_complete(
+        self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
+    ) -> None:
+        trial = Trial.model_validate_json(result["trial"]) if result else None
+        if trial_id in self._proposed:
+            is_complete = trial is not None and trial.status == "complete"
+            super().on_trial_complete(trial_id, result if is_complete else None, error)  # None: pruned.
+        elif trial:
+            self._learn_from(trial)
+
+    def _learn_from(self, trial: Trial) -> None:
+        if self._space and trial.pooled_scores:
+            with suppress(ValueError):  # The preset may lie outside the space.
+                self.add_evaluated_point(
+                    trial.settings,
+                    trial.score,
+                    pruned=trial.status != "complete",
+                    intermediate_values=trial.pooled_scores,
+                )

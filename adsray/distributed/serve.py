@@ -1,0 +1,79 @@
+"""The endpoint on Ray Serve."""
+
+import ipaddress
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fastapi import FastAPI
+from ray import serve
+
+from adsray.core import storage
+from adsray.core.config import Section
+from adsray.core.errors import AdsrayError, UsageError
+from adsray.distributed.cluster import capacity, ray_running
+from adsray.distributed.endpoint import create_app
+from adsray.features.runtime import usable_threads
+from adsray.model.analyzer import Analyzer
+from adsray.model.model import Model
+
+APP_NAME = "adsray"
+KEY_VARIABLE = "ADSRAY_API_KEY"
+
+
+@serve.deployment(max_ongoing_requests=16, max_queued_requests=64)
+@serve.ingress()
+class Endpoint:
+    def __init__(self, model: Model | str, api_key: str | None = None) -> None:
+        loaded = Model.load(model) if isinstance(model, str) else model
+        self._analyzer = Analyzer(loaded, usable_threads())
+        self._analyzer.extractor.load(loaded.recipe.keys)
+        self._api_key = api_key or os.environ.get(KEY_VARIABLE)
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return create_app(self._analyzer, self._api_key)
+
+
+class Arguments(Section):
+    model: str
+
+
+def application(arguments: Arguments) -> Any:
+    """What the config files in serve/ import."""
+    return Endpoint.bind(arguments.model)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def serving(model: storage.Address, host: str, port: int) -> Iterator[str]:
+    """The endpoint's URL, while it answers."""
+    api_key = os.environ.get(KEY_VARIABLE)
+    if not api_key and not _is_loopback(host):
+        raise UsageError(f"other machines can reach {host}, so set {KEY_VARIABLE} to a secret first")
+    loaded = Model.load(model)
+    loaded.recipe.check_it_can_read_videos()
+    with ray_running():
+        _start_proxy(host, port)
+        resources = {"num_cpus": 1, "num_gpus": min(capacity().gpus, 1)}
+        endpoint = Endpoint.options(ray_actor_options=resources).bind(loaded, api_key)  # type: ignore[attr-defined]
+        try:
+            serve.run(endpoint, name=APP_NAME, logging_config={"log_level": "WARNING"})
+            yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        finally:
+            serve.delete(APP_NAME)
+
+
+def _start_proxy(host: str, port: int) -> None:
+    logging.getLogger("ray.serve").setLevel(logging.ERROR)
+    try:
+        serve.start(http_options={"host": host, "port": port}, logging_config={"log_level": "WARNING"})
+    except Exception as error:
+        raise AdsrayError(f"Ray Serve cannot listen on {host}:{port}: {error}") from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

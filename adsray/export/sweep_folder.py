@@ -1,0 +1,120 @@
+"""A sweep's folder, which is also all that it needs to go on after an interruption.
+
+sweep.json                  the format version, and digests of what the trials depend on
+trials/<part>-<n>.json      a finished trial, with its predictions beside it if it is complete
+trials.csv                  all trials as a table
+summary.json                each part's winner
+predictions.jsonl           the structure winner's out-of-fold scenes
+interest_predictions.csv    the interest winner's out-of-fold scores
+model/                      both winners, retrained on all the data
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from adsray.core import storage
+from adsray.core.errors import AdsrayError, bulleted
+from adsray.core.formats import Format, write_json
+from adsray.core.results import Scene
+from adsray.export.tables import to_csv
+from adsray.features.hub import digest
+from adsray.model.describe import describe
+from adsray.training.dataset import Dataset
+from adsray.training.tasks import InterestTask, Predictions
+from adsray.training.trial import Trial
+
+FORMAT = Format("sweep", "sweep.json", version=1)
+
+
+class SweepFolder:
+    def __init__(self, address: storage.Address) -> None:
+        self.address = storage.absolute(address)
+
+    def start(self, conditions: Mapping[str, Any]) -> None:
+        """Begin, or go on if the trials that are here ran under the same conditions."""
+        digests = {name: digest(to_json(value, fallback=repr))[:16] for name, value in conditions.items()}
+        if FORMAT.marks(self.address):
+            before = FORMAT.read(self.address)["conditions"]
+            if (changed := [name for name in digests if digests[name] != before.get(name)]) and self.trials():
+                raise AdsrayError(
+                    f"{self.address} holds a sweep with other {' and '.join(changed)}, so its trials "
+                    "cannot be compared with new ones. Choose another --out."
+                )
+        FORMAT.write(self.address, conditions=digests)
+
+    def trials(self, part: str = r"\w+") -> list[Trial]:
+        names = storage.list_names(self._at("trials"))
+        return [
+            Trial.model_validate_json(storage.read_bytes(self._at("trials", name)))
+            for name in names
+            if re.fullmatch(rf"{part}-\d+\.json", name)
+        ]
+
+    def record(self, trial: Trial, predictions: bytes | None) -> None:
+        if predictions:
+            storage.write_bytes(self._trial_file(trial, "predictions.json"), predictions)
+        storage.write_bytes(self._trial_file(trial, "json"), to_json(trial, indent=1))
+
+    def winner(self, part: str) -> Trial:
+        trials = self.trials(part)
+        if complete := [trial for trial in trials if trial.status == "complete"]:
+            return max(complete, key=lambda trial: (trial.score, -trial.number))
+        errors = [f"trial {trial.number}: {trial.error}" for trial in trials if trial.error]
+        raise AdsrayError(f"no {part} trial finished all its folds{bulleted(errors)}")
+
+    def publish(self, dataset: Dataset, winners: Sequence[Trial], summary: Mapping[str, Any]) -> None:
+        storage.write_bytes(self._at("trials.csv"), to_csv([_row(trial) for trial in self.trials()]))
+        write_json(self._at("summary.json"), summary)
+        for winner in winners:
+            predictions = json.loads(storage.read_bytes(self._trial_file(winner, "predictions.json")))
+            name, render = _PREDICTION_FILES[winner.part]
+            storage.write_bytes(self._at(name), render(dataset, dict(sorted(predictions.items()))))
+
+    def _trial_file(self, trial: Trial, ending: str) -> str:
+        return self._at("trials", f"{trial.part}-{trial.number:04}.{ending}")
+
+    def _at(self, *names: str) -> str:
+        return storage.join(self.address, *names)
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    """A stopped trial's score covers fewer ads, so it has no place in the column of scores."""
+    scores = trial.scores if trial.status == "complete" else {}
+    return {
+        "part": trial.part,
+        "trial": trial.number,
+        "status": trial.status,
+        "seconds": round(trial.seconds, 1),
+        **{name: score for name, score in scores.items() if not isinstance(score, dict)},
+        **{f"fold_{fold}": score for fold, score in enumerate(trial.fold_scores)},
+        **trial.settings,
+        **({"error": trial.error} if trial.error else {}),
+    }
+
+
+def _scene_lines(dataset: Dataset, predictions: Predictions) -> bytes:
+    return b"".join(
+        to_json(describe(video, dataset.ads[video], [Scene(**scene) for scene in scenes])) + b"\n"
+        for video, scenes in predictions.items()
+    )
+
+
+def _interest_table(dataset: Dataset, predictions: Predictions) -> bytes:
+    task = InterestTask(dataset)
+    return to_csv(
+        [
+            {"video": video, **span._asdict(), "score": truth, "predicted": predicted}
+            for video, scores in predictions.items()
+            for span, truth, predicted in zip(task.spans(video), task.truth(video), scores, strict=True)
+        ]
+    )
+
+
+_PREDICTION_FILES = {
+    "structure": ("predictions.jsonl", _scene_lines),
+    "interest": ("interest_predictions.csv", _interest_table),
+}

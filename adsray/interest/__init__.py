@@ -1,0 +1,1 @@
+"""How interesting a span of an ad is."""

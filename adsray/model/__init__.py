@@ -1,0 +1,1 @@
+"""The model folder, and the way from features to a result."""

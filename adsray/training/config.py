@@ -1,0 +1,94 @@
+"""The whole config, and its presets and files."""
+
+import functools
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import PositiveInt, ValidationError
+
+from adsray.core import storage
+from adsray.core.config import Section
+from adsray.core.errors import UsageError, bulleted
+from adsray.features.config import FeaturesConfig
+from adsray.interest.config import InterestConfig
+from adsray.labels.files import read_file
+from adsray.structure.config import StructureConfig
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries configs/ inside the package, and a checkout beside it.
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+class EngineConfig(Section):
+    workers: PositiveInt = 1
+    """More than one trains each model under Ray Train."""
+    zero_stage: Literal[0, 1, 2] = 0
+
+
+class Config(Section):
+    features: FeaturesConfig = FeaturesConfig()
+    structure: StructureConfig = StructureConfig()
+    interest: InterestConfig = InterestConfig()
+    engine: EngineConfig = EngineConfig()
+
+    def changed(self, changes: Mapping[str, Any], origin: object = "config") -> Self:
+        """A copy with some settings changed. Keys are nested, or dotted as in `engine.workers`."""
+        try:
+            return self.model_validate(_merged(self.model_dump(), changes))
+        except ValidationError as error:
+            raise UsageError(f"{origin}:{bulleted(map(self._explain, error.errors()))}") from None
+
+    def setting(self, path: str) -> Any:
+        return functools.reduce(
+            lambda section, key: section[key], path.split("."), self.model_dump(mode="json")
+        )
+
+    def _explain(self, problem: Any) -> str:
+        *section, _ = names = [str(name) for name in problem["loc"]]
+        if problem["type"] != "extra_forbidden":
+            return f"{'.'.join(names)}: {problem['msg']} (got {problem['input']!r})"
+        known = functools.reduce(lambda keys, name: keys.get(name, {}), section, self.model_dump())
+        return f"{'.'.join(names)} is not a setting" + (f". There are: {', '.join(known)}" if known else "")
+
+
+def load_config(config: Config | storage.Address) -> Config:
+    """A preset's name, or a YAML file of changes to `default` or to the `preset` that it names."""
+    if isinstance(config, Config):
+        return config
+    presets = {file.stem: file for file in sorted(CONFIGS.glob("*.yaml"))}
+    address = presets.get(str(config), config)
+    if not storage.exists(address):
+        raise UsageError(f"{config} is neither a file nor a preset ({', '.join(presets)})")
+    changes = read_yaml(address)
+    if "preset" not in changes:
+        return Config().changed(changes, config)
+    if (preset := str(changes.pop("preset"))) not in presets:
+        raise UsageError(f"{config}: {preset} is not a preset ({', '.join(presets)})")
+    return load_config(preset).changed(changes, config)
+
+
+def read_yaml(address: storage.Address) -> dict[str, Any]:
+    # Plain PyYAML would let a repeated key win silently, and read 1e-4 as text.
+    from omegaconf import OmegaConf
+
+    content = read_file(address)
+    try:
+        parsed = OmegaConf.to_container(OmegaConf.load(io.BytesIO(content)), resolve=False)
+    except Exception as error:  # OmegaConf's and PyYAML's errors have no common base.
+        raise UsageError(f"{address} is not valid YAML: {error}") from None
+    if not isinstance(parsed, dict):
+        raise UsageError(f"{address} must hold `name: value` lines")
+    return {str(key): value for key, value in parsed.items()}
+
+
+def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for path, change in changes.items():
+        key, _, rest = str(path).partition(".")
+        value = {rest: change} if rest else change
+        if isinstance(value, Mapping):
+            value = _merged(merged[key] if isinstance(merged.get(key), dict) else {}, value)
+        merged[key] = value
+    return merged

@@ -1,0 +1,111 @@
+"""One trial of a sweep: some settings, cross-validated fold by fold."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import optuna
+from pydantic import BaseModel
+
+from adsray.core.errors import AdsrayError
+from adsray.core.learning import Fit
+from adsray.training.config import Config
+from adsray.training.space import Space, below
+from adsray.training.tasks import Predict, Predictions, Scores, Task
+
+DECODING_TRIES = 12
+
+
+class Trial(BaseModel):
+    part: str
+    number: int
+    settings: dict[str, Any]
+    status: Literal["running", "complete", "stopped", "failed"] = "running"
+    fold_scores: list[float] = []
+    pooled_scores: list[float] = []
+    """After each fold, the score of all predictions so far. Trials are compared on this."""
+    scores: Scores = {}
+    seconds: float = 0.0
+    error: str | None = None
+
+    @property
+    def score(self) -> float:
+        return self.pooled_scores[-1]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What the trials of one part have in common."""
+
+    task: Task
+    config: Config
+    space: Space
+    folds: Mapping[str, int]
+    metric: str
+    seed: int
+
+    def splits(self) -> Iterator[tuple[list[str], list[str]]]:
+        """Each fold's training ads and held-out ads."""
+        videos = self.task.videos
+        for fold in sorted({self.folds[video] for video in videos}):
+            yield [v for v in videos if self.folds[v] != fold], [v for v in videos if self.folds[v] == fold]
+
+    def run(self, trial: Trial, fit: Fit) -> Iterator[tuple[Trial, Predictions | None]]:
+        """The trial after each fold. After the last it comes with its out-of-fold predictions."""
+        started = time.monotonic()
+        splits = list(self.splits())
+        held_out: list[Predict] = []
+        try:
+            config = self.config.changed(trial.settings)
+            for training, testing in splits:
+                trained = self.task.train(training, config, self.seed, fit)
+                held_out.append(self.task.hold_out(trained, testing))
+                trial, predictions = self._scored(trial, held_out, is_last=len(held_out) == len(splits))
+                trial.seconds = time.monotonic() - started
+                yield trial, predictions if trial.status == "complete" else None
+        except AdsrayError as error:
+            yield trial.model_copy(update={"status": "failed", "error": str(error)}), None
+
+    def _scored(
+        self, trial: Trial, held_out: Sequence[Predict], *, is_last: bool
+    ) -> tuple[Trial, Predictions]:
+        def by_fold(settings: dict[str, Any]) -> list[Predictions]:
+            return [predict(self.config.changed(settings)) for predict in held_out]
+
+        settings = trial.settings
+        if is_last and trial.number > 0:  # The first trial stays the preset itself, as the yardstick.
+            settings = self._best_decoding(settings, lambda tried: self._measure(_pooled(by_fold(tried))))
+        folds = by_fold(settings)
+        predictions = _pooled(folds)
+        scores = self.task.score(predictions)
+        changes = {
+            "settings": settings,
+            "status": "complete" if is_last else "running",
+            "fold_scores": [self._measure(fold) for fold in folds],
+            "pooled_scores": [*trial.pooled_scores, scores[self.metric] or 0.0],
+            "scores": scores,
+        }
+        return trial.model_copy(update=changes), predictions
+
+    def _measure(self, predictions: Predictions) -> float:
+        return self.task.score(predictions)[self.metric] or 0.0
+
+    def _best_decoding(
+        self, settings: dict[str, Any], measure: Callable[[dict[str, Any]], float]
+    ) -> dict[str, Any]:
+        """Search the settings that need no training on the outputs at hand, starting from the trial's."""
+        if not (space := below(self.space, f"{self.task.part}.decoding")):
+            return settings
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=DECODING_TRIES // 2)
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        study.enqueue_trial({path: settings[path] for path in space})
+        for _ in range(DECODING_TRIES):
+            attempt = study.ask(space)
+            study.tell(attempt, measure(settings | attempt.params))
+        return settings | study.best_params
+
+
+def _pooled(folds: Sequence[Predictions]) -> Predictions:
+    return {video: predicted for fold in folds for video, predicted in fold.items()}
