@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
@@ -32,7 +32,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             yield container
 
 
-def read_packets(container: InputContainer, *tracks: Stream) -> Iterator[av.Packet]:
+def read_packets(container: InputContainer, *tracks: Stream) -> Iterator["av.Packet[Any]"]:
     """The tracks' packets, and then an empty one for each to flush its decoder."""
     # Where a stream began in mid-file, PyAV fails on it after it has flushed all the others.
     with suppress(IndexError):
@@ -41,7 +41,7 @@ def read_packets(container: InputContainer, *tracks: Stream) -> Iterator[av.Pack
 
 def is_broadcast(container: InputContainer) -> bool:
     """Such a stream may start and stop in mid-frame, and its clock may jump."""
-    return bool(container.format.flags & Flags.ts_discont.value)
+    return Flags.ts_discont in Flags(container.format.flags)
 
 
 def video_track(container: InputContainer) -> av.VideoStream:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +32,7 @@ class VideoPass:
         self._threads = threads
         self._album = Album()
         self._times_s: list[float] = []
+        self._duration_s = 0.0
 
     def __enter__(self) -> Self:
         survey(self._path)
@@ -58,14 +58,16 @@ class VideoPass:
     def pictures(self) -> Iterator[Pixels]:
         """The frame on screen at the middle of each clip, or the last frame of a video that ends sooner."""
         before = shown = self._first
-        clips = 0
-        for index, following in enumerate(chain(self._frames, [None])):
-            gone_s = following.start_s if following else end_s(self._container, self._track, shown)
-            self._record(shown, float(gone_s - self._first.start_s))
-            due = clip_count(self._duration_s) if self._duration_s > clip_middle_s(0) or not following else 0
-            for _ in range(clips, due):
-                yield self._show(index, before, shown, following or shown)
-            before, shown, clips = shown, following or shown, due
+        clip = 0
+        for after in self._frames:
+            self._record(shown, until_s=after.start_s)
+            while clip_middle_s(clip) < self._duration_s:
+                yield self._show(before, shown, after)
+                clip += 1
+            before, shown = shown, after
+        self._record(shown, until_s=end_s(self._container, self._track, shown))
+        for _ in range(clip, clip_count(self._duration_s)):
+            yield self._show(before, shown, shown)
 
     def timeline(self) -> Timeline:
         times_s = np.array(self._times_s)
@@ -76,13 +78,14 @@ class VideoPass:
         """Mono at SAMPLE_RATE, from the first frame shown to the end of the last."""
         return read_sound(self._path, origin_s=self._first.start_s, duration_s=self._duration_s)
 
-    def _record(self, frame: Frame, until_s: float) -> None:
-        self._times_s.append(float(frame.start_s - self._first.start_s))
-        self._duration_s = until_s
-        limits.check_length(until_s, len(self._times_s))
+    def _record(self, frame: Frame, *, until_s: float) -> None:
         self._album.add(frame.image)
+        self._times_s.append(self._duration_s)
+        # Rounding keeps a frame that starts exactly at a clip's middle from missing it.
+        self._duration_s = round(until_s - self._first.start_s, 6)
+        limits.check_length(self._duration_s, len(self._times_s))
 
-    def _show(self, index: int, before: Frame, frame: Frame, after: Frame) -> Pixels:
+    def _show(self, before: Frame, frame: Frame, after: Frame) -> Pixels:
         if self._decord:
-            return self._decord.show(index, frame.image)
+            return self._decord.show(len(self._times_s) - 1, frame.image)
         return self._screen.show(before.image, frame.image, after.image)

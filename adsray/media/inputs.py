@@ -2,10 +2,11 @@
 
 import glob
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import fsspec
@@ -13,14 +14,16 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
 from adsray.core.errors import AdsrayError
-from adsray.core.storage import Address, absolute, locate
+from adsray.core.storage import Address, locate
 
 VIDEO_ENDINGS = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv"}
     | {".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv"}
 )
-# Archivers and file servers make these, and fill them with namesakes of the real videos.
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN"})
+# Archivers and file systems make these. They hold namesakes of the real videos, or are locked.
+_SYSTEM_FOLDERS = frozenset(
+    {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+)
 
 Entry = dict[str, Any]
 """What fsspec tells of one file."""
@@ -49,43 +52,78 @@ def _sources(given: Address) -> list[Source]:
         raise AdsrayError("an INPUT is empty: give a file, a folder, a glob or an s3:// address")
     try:
         files, path = locate(given)
-        found = _search(files, path)
+        found = _search(files, _direct(path) if isinstance(files, LocalFileSystem) else path)
     except FileNotFoundError:
         raise AdsrayError(f"{given}: no such file or folder") from None
-    except (OSError, ImportError, ValueError) as error:
+    except Exception as error:  # Each kind of storage has its own errors for access and connection.
         raise AdsrayError(f"{given}: cannot be listed: {error}") from error
     if not found:
         raise AdsrayError(f"{given}: no videos found (looked for {' '.join(sorted(VIDEO_ENDINGS))})")
-    return [
-        Source(absolute(files.unstrip_protocol(entry["name"])), name, entry["size"], _stamp(entry))
-        for name, entry in found.items()
-    ]
+    address = str if isinstance(files, LocalFileSystem) else files.unstrip_protocol
+    return [Source(address(file["name"]), name, file["size"], _stamp(file)) for name, file in found.items()]
+
+
+def _direct(path: str) -> str:
+    """A path without `..`, so that one file has one address. Links after the last `..` keep their names."""
+    detour, dots, rest = f"{path}/".rpartition("/../")
+    return (Path(detour + dots).resolve() / rest).as_posix() if dots else path
 
 
 def _search(files: fsspec.AbstractFileSystem, path: str) -> dict[str, Entry]:
     """Videos by name. What exists is taken literally, so `spot [final].mp4` is no glob."""
-    folder, pattern = PurePosixPath(path), PurePosixPath()
-    while glob.has_magic(str(folder)) and not files.exists(str(folder)):
-        folder, pattern = folder.parent, folder.name / pattern
-    entry = files.info(str(folder))
+    root = path
+    while glob.has_magic(root) and not files.exists(root):
+        root = posixpath.dirname(root)
+    entry = files.info(root)
     if entry["type"] != "directory":
-        return {} if pattern.parts else {folder.name: entry}
-    return {str(name): entry for name, entry in _videos_below(files, str(folder)) if _matches(name, pattern)}
+        return {posixpath.basename(root): entry} if root == path else {}
+    pattern = _below(root, path)
+    entries = _matches(files, root, pattern) if pattern else _listing(files, root)
+    named = {_below(root, entry["name"]): entry for entry in entries if entry["type"] != "directory"}
+    return {name: entry for name, entry in named.items() if _is_video(name)}
 
 
-def _matches(name: PurePosixPath, pattern: PurePosixPath) -> bool:
-    """As in a shell, a glob that matches a folder stands for what is in it."""
-    if not pattern.parts:
-        return True
-    return any(re.match(glob_translate(str(pattern)), str(path)) for path in [name, *name.parents[:-1]])
+def _matches(files: fsspec.AbstractFileSystem, root: str, pattern: str) -> Iterator[Entry]:
+    """As in a shell, a folder that matches stands for what is in it."""
+    matcher = re.compile(glob_translate(pattern))
+    for entry in _listing(files, root, None if "**" in pattern else pattern.count("/") + 1):
+        if (name := _below(root, entry["name"])) and matcher.match(name):
+            yield from _listing(files, entry["name"]) if entry["type"] == "directory" else [entry]
 
 
-def _videos_below(files: fsspec.AbstractFileSystem, folder: str) -> Iterator[tuple[PurePosixPath, Entry]]:
-    for entry in files.find(folder, detail=True).values():
-        name = PurePosixPath(entry["name"]).relative_to(folder)
-        if name.suffix.lower() in VIDEO_ENDINGS and not any(map(_is_hidden, name.parts)):
-            linked = isinstance(files, LocalFileSystem) and entry["islink"]
-            yield name, files.info(entry["name"]) if linked else entry
+def _listing(files: fsspec.AbstractFileSystem, folder: str, depth: int | None = None) -> Iterator[Entry]:
+    """What is below a folder. On a disk, `find` would pass over links and unreadable folders in silence."""
+    if not isinstance(files, LocalFileSystem):
+        yield from files.find(folder, maxdepth=depth, withdirs=True, detail=True).values()
+        return
+    for listed in files.ls(folder, detail=True):
+        entry = _followed(files, listed)
+        if _is_hidden(posixpath.basename(entry["name"])):
+            continue
+        yield entry
+        if entry["type"] == "directory" and depth != 1 and not _leads_back(entry["name"]):
+            yield from _listing(files, entry["name"], depth and depth - 1)
+
+
+def _leads_back(folder: str) -> bool:
+    """Whether a link to a folder would be followed for ever."""
+    target = Path(folder).resolve()
+    return any(parent.resolve().is_relative_to(target) for parent in Path(folder).parents)
+
+
+def _followed(files: fsspec.AbstractFileSystem, entry: Entry) -> Entry:
+    """A link has its target's size and stamp. A broken one stays in the list, to fail by name."""
+    if entry["islink"] and Path(entry["name"]).exists():
+        return files.info(entry["name"])
+    return entry
+
+
+def _below(root: str, path: str) -> str:
+    return path.removeprefix(root.rstrip("/")).strip("/")
+
+
+def _is_video(name: str) -> bool:
+    return posixpath.splitext(name)[1].lower() in VIDEO_ENDINGS and not any(map(_is_hidden, name.split("/")))
 
 
 def _is_hidden(name: str) -> bool:

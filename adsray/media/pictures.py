@@ -11,9 +11,11 @@ import numpy as np
 from av.video.reformatter import Colorspace, ColorTrc, Interpolation, VideoReformatter
 
 from adsray.core.arrays import Pixels
+from adsray.core.errors import VideoError
 from adsray.media.types import PICTURE_SIDE
 
-_UNSPECIFIED_MATRIX = 2
+_KNOWN_MATRICES = (1, 4, 5, 6, 7, 9)
+"""BT.709, FCC, BT.601 (twice), SMPTE 240M and BT.2020, as H.273 numbers them."""
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
@@ -67,9 +69,13 @@ class Screen:
 
     def show(self, before: av.VideoFrame, image: av.VideoFrame, after: av.VideoFrame) -> Pixels:
         """The neighbours serve to deinterlace."""
-        if image.interlaced_frame:
-            image = _deinterlace(before, image, after)
-        rgb = self._tone_map(image) if is_hdr(image) else self._convert(image)
+        try:
+            if image.interlaced_frame:
+                image = _deinterlace(before, image, after)
+            rgb = self._tone_map(image) if is_hdr(image) else self._convert(image)
+        except av.FFmpegError as error:
+            message = f"the video's {image.format.name} pictures cannot be converted to RGB"
+            raise VideoError("unsupported_codec", message) from error
         return self.orientation.apply(np.asarray(rgb.to_ndarray(), np.uint8))
 
     def _convert(self, image: av.VideoFrame) -> av.VideoFrame:
@@ -79,7 +85,7 @@ class Screen:
             width,
             height,
             "rgb24",
-            src_colorspace=_guess_matrix(image) if image.colorspace == _UNSPECIFIED_MATRIX else None,
+            src_colorspace=None if image.colorspace in _KNOWN_MATRICES else _guess_matrix(image),
             interpolation=Interpolation.BILINEAR,
             threads=1,
         )

@@ -7,15 +7,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adsray.core.arrays import Floats, Ints
 from adsray.core.time import Span
 from adsray.media.thumbnails import Thumbnails, distance, likeness, luma
 
 _NEARBY_S = 0.21
+_MOST_NEARBY = 50
+"""Frames, so that an absurd frame rate costs no more than a high one."""
 _SHORTEST_SHOT_S = 0.06
 _SAME_VIEW = 0.75
 """The likeness above which two frames belong to one shot."""
+_SAME_VIEW_LATER = 0.5
+"""The same across a flash or flicker, during which things moved on."""
 _LEAST_CUT = 5
 _CUT_EVIDENCE = 1.15
 """What a cut's jump over the motion nearby, times its unlikeness, must exceed."""
@@ -23,8 +28,8 @@ _LEAST_BLEND = 16
 _BLEND_EVIDENCE = 0.67
 """What a blend's straightness, less a share of its likeness, must exceed."""
 _BLEND_RATE = 30
-_BLEND_STRIDES = (1, 2, 3, 5, 8, 12, 18)
-"""A quarter of each window that is searched, in frames at _BLEND_RATE: 0.13 to 2.4 s in all."""
+_BLEND_WINDOWS = ((1, 1), (1, 2), (1, 3), (2, 2), (3, 3), (4, 3), (6, 3))
+"""(n, m): every nth frame at _BLEND_RATE, in four hops of m. That makes windows of 0.13 to 2.4 s."""
 _LEAST_FLASH = 20
 _LONGEST_FLASH_S = 0.4
 _BLANK_RANGE = 12
@@ -65,7 +70,9 @@ def find_shot_changes(frames: Thumbnails, times_s: Floats) -> ShotChanges:
 
 def _around(times_s: Floats, reach_s: float) -> tuple[Ints, Ints]:
     """For each frame, the start and the end of the frames within reach."""
-    return np.searchsorted(times_s, times_s - reach_s), np.searchsorted(times_s, times_s + reach_s)
+    numbers = np.arange(len(times_s))
+    starts, ends = np.searchsorted(times_s, [times_s - reach_s, times_s + reach_s])
+    return np.maximum(starts, numbers - _MOST_NEARBY), np.minimum(ends, numbers + _MOST_NEARBY)
 
 
 def _motion(steps: Floats, times_s: Floats) -> Floats:
@@ -75,7 +82,7 @@ def _motion(steps: Floats, times_s: Floats) -> Floats:
     return np.array([sorted([0, 0, *values[a:at], *values[at + 1 : b]])[-2] for at, (a, b) in windows])
 
 
-def _flashes(frames: Thumbnails, times_s: Floats) -> np.ndarray:
+def _flashes(frames: Thumbnails, times_s: Floats) -> NDArray[np.bool_]:
     """Marks the frames from a sudden brightening until the same view is back."""
     brightness = luma(frames).mean(axis=1)
     _, ends = _around(times_s, _LONGEST_FLASH_S)
@@ -83,7 +90,7 @@ def _flashes(frames: Thumbnails, times_s: Floats) -> np.ndarray:
     for before in np.flatnonzero(np.diff(brightness) > _LEAST_FLASH):
         rise = brightness[before + 1 : ends[before + 1]] - brightness[before]
         back = before + 1 + np.flatnonzero(rise < np.maximum.accumulate(rise) / 4)
-        if len(back) and likeness(frames[before], frames[back[0]]) > _SAME_VIEW - 0.15:
+        if len(back) and likeness(frames[before], frames[back[0]]) > _SAME_VIEW_LATER:
             flashing[before + 1 : back[0] + 1] = True
     return flashing
 
@@ -97,23 +104,33 @@ def _cuts(frames: Thumbnails, times_s: Floats, steps: Floats, motion: Floats) ->
         alike = likeness(frames[at - 1], frames[at])
         if alike > _SAME_VIEW or jumps[at] * (1 - alike) < _CUT_EVIDENCE:
             continue
-        before, after = frames[min(starts[at], at - 1) : at], frames[at : ends[at]]
-        if min(distance(frame, after).min() for frame in before) < steps[at] / 2:
+        if _comes_back(frames[min(starts[at], at - 1) : at], frames[at : ends[at]], steps[at]):
             continue
-        if not cuts or times_s[at] - times_s[cuts[-1]] > _SHORTEST_SHOT_S:
+        shortest_s = _NEARBY_S if _is_blank(frames[at - 1]) else _SHORTEST_SHOT_S
+        if not cuts or times_s[at] - times_s[cuts[-1]] > shortest_s:
             cuts.append(at)
         elif steps[at] > steps[cuts[-1]]:
             cuts[-1] = at
     return cuts
 
 
+def _comes_back(before: Thumbnails, after: Thumbnails, step: float) -> bool:
+    """Whether one view is on both sides of a step, as with a flicker or something passing the lens."""
+    distances = distance(before[:, None], after)
+    first, second = np.unravel_index(distances.argmin(), distances.shape)
+    return distances.min() < step / 2 and likeness(before[first], after[second]) > _SAME_VIEW_LATER
+
+
+def _is_blank(frames: Thumbnails) -> NDArray[np.bool_]:
+    return np.ptp(luma(frames), axis=-1) < _BLANK_RANGE
+
+
 def _blends(frames: Thumbnails, times_s: Floats, cuts: list[int]) -> Iterator[_Blend]:
     """In a dissolve, wipe or fade each pixel goes straight from one view to another. In motion it wanders."""
     ticks_s = (np.arange(times_s[-1] * _BLEND_RATE + 1) + 0.5) / _BLEND_RATE
     shown = np.searchsorted(times_s, ticks_s) - 1
-    for stride in _BLEND_STRIDES:
-        spaced = shown[:: (stride + 2) // 3]
-        hop = round(stride / ((stride + 2) // 3))
+    for stride, hop in _BLEND_WINDOWS:
+        spaced = shown[::stride]
         if len(spaced) <= 4 * hop:
             break
         firsts, lasts = spaced[: -4 * hop], spaced[4 * hop :]
@@ -167,7 +184,7 @@ def _largest_apart(blends: list[_Blend], times_s: Floats) -> list[_Blend]:
 
 def _join_fades(frames: Thumbnails, times_s: Floats, cuts: list[int], blends: list[_Blend]) -> list[_Blend]:
     """A fade out and in is one change, in its blank middle. At a cut or the video's ends, a fade is none."""
-    blank = np.ptp(luma(frames), axis=1) < _BLANK_RANGE
+    blank = _is_blank(frames)
     for first, end in np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).tolist():
         dip = Span(times_s[first], times_s[end - 1])
         fades = [blend for blend in blends if _touches(blend, dip, times_s)]

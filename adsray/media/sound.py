@@ -1,7 +1,6 @@
 """A video's sound, on the clock of its pictures."""
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
 
@@ -18,23 +17,23 @@ _JITTER = SAMPLE_RATE // 20
 """Timestamps are rounded. A piece this few samples from its predecessor's end follows on without a click."""
 
 
-def read_sound(path: Path, *, origin_s: Fraction, duration_s: float) -> Floats:
+def read_sound(path: Path, *, origin_s: float, duration_s: float) -> Floats:
     """Mono samples from `origin_s` on the file's clock, with zeros where there is no sound."""
     sound = np.zeros(round(duration_s * SAMPLE_RATE), np.float32)
-    end = -np.inf
+    end = None
     for start_s, samples in _pieces(path):
         start = round((start_s - origin_s) * SAMPLE_RATE)
-        if abs(start - end) < _JITTER:
-            start = int(end)
+        if end is not None and abs(start - end) < _JITTER:
+            start = end
         if start >= len(sound):
             break
         end = start + len(samples)
         if end > 0:
-            sound[max(start, 0) : int(end)] = samples[max(-start, 0) : len(sound) - start]
+            sound[max(start, 0) : end] = samples[max(-start, 0) : len(sound) - start]
     return sound
 
 
-def _pieces(path: Path) -> Iterator[tuple[Fraction, Floats]]:
+def _pieces(path: Path) -> Iterator[tuple[float, Floats]]:
     with open_container(path) as container:
         track = sound_track(container)
         if track is None:
@@ -42,7 +41,7 @@ def _pieces(path: Path) -> Iterator[tuple[Fraction, Floats]]:
         clock = Clock(container)
         try:
             for piece in _resampled(decode_whole(container, track, ragged_ends=True)):
-                yield clock.place(piece, Fraction(piece.samples, SAMPLE_RATE)), piece.to_ndarray()[0] / 2**15
+                yield clock.place(piece, piece.samples / SAMPLE_RATE), piece.to_ndarray()[0] / 2**15
         except av.FFmpegError as error:
             raise VideoError("unsupported_codec", "the audio track cannot be mixed down to mono") from error
 

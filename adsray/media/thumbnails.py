@@ -3,7 +3,7 @@
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
@@ -35,14 +35,24 @@ class Album:
     def add(self, image: av.VideoFrame) -> None:
         # Probing the decoder's own planes is many times faster than scaling the frame.
         if image.format.name not in _PLAIN_FORMATS:
-            side = _SIDE * _PROBES
-            image = self._reformatter.reformat(
-                image, side, side, "yuv420p", interpolation=Interpolation.POINT, threads=1
-            )
+            image = self._plain(image)
         for plane, side in zip(image.planes, _PLANE_SIDES, strict=True):
-            values = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            values = np.asarray(plane).reshape(plane.height, -1)[:, : plane.width]
             probes = cv2.resize(values, (side * _PROBES, side * _PROBES), interpolation=cv2.INTER_LINEAR)
             self._bytes += cv2.resize(probes, (side, side), interpolation=cv2.INTER_AREA).tobytes()
+
+    def _plain(self, image: av.VideoFrame) -> av.VideoFrame:
+        return self._reformatter.reformat(
+            image,
+            _SIDE * _PROBES,
+            _SIDE * _PROBES,
+            "yuv420p",
+            src_colorspace=Colorspace.DEFAULT,
+            dst_colorspace=Colorspace.DEFAULT,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=Interpolation.POINT,
+            threads=1,
+        )
 
     def thumbnails(self) -> Thumbnails:
         return np.frombuffer(self._bytes, np.uint8).reshape(-1, sum(side**2 for side in _PLANE_SIDES))
