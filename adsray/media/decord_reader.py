@@ -25,6 +25,9 @@ class DecordPictures:
             import decord  # It must load after PyAV, whose FFmpeg symbols it would otherwise shadow.
         except ImportError:
             raise UsageError("the decord reader is not installed: it exists for x86-64 only") from None
+        # Its older FFmpeg has no list of safe formats, but no playlist can pass for one of these.
+        if not track.container.format.name.startswith(("mov", "matroska", "avi")):
+            raise _refusal("is used only for MP4, MOV, Matroska, WebM and AVI")
         if track.codec_context.codec.canonical_name == "av1":
             raise _refusal("cannot decode AV1")
         if any(entry.is_discard for entry in track.index_entries):
@@ -35,9 +38,10 @@ class DecordPictures:
         self._reformatter = VideoReformatter()
         self._errors = (decord.DECORDError, decord.DECORDLimitReachedError, RuntimeError, AssertionError)
         self._next = 0
+        address = str(path.absolute())  # A relative name with a colon would be taken for a URL.
         width, height = screen.picture_size
         try:
-            self._reader = decord.VideoReader(str(path), width=width, height=height, num_threads=threads)
+            self._reader = decord.VideoReader(address, width=width, height=height, num_threads=threads)
         except self._errors as error:
             raise _refusal("cannot open this file") from error
 

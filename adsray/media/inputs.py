@@ -79,7 +79,7 @@ def _search(files: fsspec.AbstractFileSystem, path: str) -> dict[str, Entry]:
         return {posixpath.basename(root): entry} if root == path else {}
     pattern = _below(root, path)
     entries = _matches(files, root, pattern) if pattern else _listing(files, root)
-    named = {_below(root, entry["name"]): entry for entry in entries if entry["type"] != "directory"}
+    named = {_below(root, entry["name"]): entry for entry in entries if not _is_folder(entry)}
     return {name: entry for name, entry in named.items() if _is_video(name)}
 
 
@@ -120,6 +120,11 @@ def _followed(files: fsspec.AbstractFileSystem, entry: Entry) -> Entry:
 
 def _below(root: str, path: str) -> str:
     return path.removeprefix(root.rstrip("/")).strip("/")
+
+
+def _is_folder(entry: Entry) -> bool:
+    """A bucket's console makes a folder as an empty object whose name ends in a slash."""
+    return entry["type"] == "directory" or entry["name"].endswith("/")
 
 
 def _is_video(name: str) -> bool:

@@ -53,7 +53,7 @@ class _Blend(NamedTuple):
 
 
 def find_shot_changes(frames: Thumbnails, times_s: Floats) -> ShotChanges:
-    steps = np.append(0, distance(frames[1:], frames[:-1]))
+    steps = np.append(0, _distances(frames, np.arange(len(frames)), 1))
     motion = _motion(steps, times_s)
     flashing = _flashes(frames, times_s)
     cuts = _cuts(frames, times_s, np.where(flashing, 0, steps), motion)
@@ -66,6 +66,12 @@ def find_shot_changes(frames: Thumbnails, times_s: Floats) -> ShotChanges:
         change[blend.middle] = blend.size
     starts = sorted({*cuts, *(blend.middle for blend in blends)})
     return ShotChanges(times_s[starts], (change / _FULL_CHANGE).clip(max=1).astype(np.float32))
+
+
+def _distances(frames: Thumbnails, chosen: Ints, lag: int) -> Floats:
+    """From each chosen frame to the one `lag` choices on, in batches so that no copy of the video is made."""
+    batches = np.array_split(np.stack([chosen[:-lag], chosen[lag:]]), len(chosen) // 256 + 1, axis=1)
+    return np.concatenate([distance(*frames[pairs]) for pairs in batches])
 
 
 def _around(times_s: Floats, reach_s: float) -> tuple[Ints, Ints]:
@@ -134,7 +140,7 @@ def _blends(frames: Thumbnails, times_s: Floats, cuts: list[int]) -> Iterator[_B
         if len(spaced) <= 4 * hop:
             break
         firsts, lasts = spaced[: -4 * hop], spaced[4 * hop :]
-        sizes, straightness = _straightness(frames[spaced], hop)
+        sizes, straightness = _straightness(frames, spaced, hop)
         uncut = np.searchsorted(cuts, firsts, "right") == np.searchsorted(cuts, lasts, "right")
         possible = uncut & (sizes > _LEAST_BLEND) & (straightness > _BLEND_EVIDENCE)
         for at in _peaks(np.where(possible, sizes * straightness**2, 0), hop):
@@ -143,10 +149,10 @@ def _blends(frames: Thumbnails, times_s: Floats, cuts: list[int]) -> Iterator[_B
                 yield _narrowed(frames, firsts[at], lasts[at])
 
 
-def _straightness(frames: Thumbnails, hop: int) -> tuple[Floats, Floats]:
+def _straightness(frames: Thumbnails, spaced: Ints, hop: int) -> tuple[Floats, Floats]:
     """For each window of four hops: the distance between its ends, and that over the distance travelled."""
-    hops = distance(frames[hop:], frames[:-hop])
-    sizes = distance(frames[4 * hop :], frames[: -4 * hop])
+    hops = _distances(frames, spaced, hop)
+    sizes = _distances(frames, spaced, 4 * hop)
     legs = np.stack([hops[leg * hop :][: len(sizes)] for leg in range(4)])
     travelled = legs.sum(axis=0) + 1e-6
     # One hop that makes most of the way is a sudden change, and for a shorter window to judge.

@@ -5,6 +5,7 @@ import pytest
 from adsray.core.errors import VideoError
 from adsray.media import limits
 from adsray.media.decoding import VideoPass
+from tests.media.conftest import NO_DECORD
 from tests.media.reading import refusal
 from tests.media.videos import card, footage, numbered, tone, write_song_with_cover, write_video
 
@@ -97,6 +98,15 @@ def test_a_playlist_opens_no_other_file(tmp_path, reader, name, playlist):
     write_video(tmp_path / "other.ts", numbered(25))
     (tmp_path / name).write_text(playlist)
     assert refusal(tmp_path / name, reader).code == "unreadable"
+
+
+@NO_DECORD
+def test_decord_is_not_handed_a_playlist_that_is_also_a_video(tmp_path):
+    pytest.importorskip("decord")
+    stream = write_video(tmp_path / "other.ts", numbered(50)).read_bytes()
+    playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:2,\nother.ts\n#EXT-X-ENDLIST\n"
+    (tmp_path / "both.ts").write_bytes(playlist + stream)
+    assert "only for MP4" in refusal(tmp_path / "both.ts", "decord").message
 
 
 def test_too_many_bytes(tmp_path):
