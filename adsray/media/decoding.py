@@ -17,24 +17,33 @@ from adsray.media.frames import Frame, end_s, video_frames
 from adsray.media.pictures import Screen
 from adsray.media.shots import find_shot_changes
 from adsray.media.sound import read_sound
-from adsray.media.survey import survey
+from adsray.media.stills import Still, read_still
+from adsray.media.survey import check_file, survey
 from adsray.media.thumbnails import Album
 from adsray.media.timeline import Timeline
 from adsray.media.types import Reader
 
 
 class VideoPass:
-    """Exhaust `pictures()`, then ask for `timeline()` and `sound()`. Any step may raise VideoError."""
+    """Exhaust `pictures()`, then ask for `timeline()` and `sound()`. Any step may raise VideoError.
+
+    A still picture is a video of no length, with one picture and no sound.
+    """
 
     def __init__(self, path: Path, *, reader: Reader = "pyav", threads: int = 1) -> None:
         self._path = path
         self._reader = reader
         self._threads = threads
+        self._opened = ExitStack()
+        self._decord: DecordPictures | None = None
         self._album = Album()
         self._times_s: list[float] = []
         self._duration_s = 0.0
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Self | Still:
+        check_file(self._path)
+        if still := read_still(self._path):
+            return still
         survey(self._path)
         with ExitStack() as stack:
             self._container = stack.enter_context(open_container(self._path))
@@ -45,7 +54,6 @@ class VideoPass:
                 raise VideoError("unreadable", "none of the video's frames can be decoded")
             self._first = first
             self._screen = Screen(first.image, self._track.sample_aspect_ratio)
-            self._decord = None
             if self._reader == "decord":
                 self._decord = DecordPictures(self._path, self._track, self._screen, self._threads)
             self._opened = stack.pop_all()

@@ -20,6 +20,9 @@ VIDEO_ENDINGS = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv"}
     | {".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv"}
 )
+PICTURE_ENDINGS = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
 # Archivers and file systems make these. They hold namesakes of the real videos, or are locked.
 _SYSTEM_FOLDERS = frozenset(
     {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -58,7 +61,8 @@ def _sources(given: Address) -> list[Source]:
     except Exception as error:  # Each kind of storage has its own errors for access and connection.
         raise AdsrayError(f"{given}: cannot be listed: {error}") from error
     if not found:
-        raise AdsrayError(f"{given}: no videos found (looked for {' '.join(sorted(VIDEO_ENDINGS))})")
+        endings = " ".join(sorted(VIDEO_ENDINGS | PICTURE_ENDINGS))
+        raise AdsrayError(f"{given}: no videos or pictures found (looked for {endings})")
     address = str if isinstance(files, LocalFileSystem) else files.unstrip_protocol
     return [Source(address(file["name"]), name, file["size"], _stamp(file)) for name, file in found.items()]
 
@@ -80,7 +84,8 @@ def _search(files: fsspec.AbstractFileSystem, path: str) -> dict[str, Entry]:
     pattern = _below(root, path)
     entries = _matches(files, root, pattern) if pattern else _listing(files, root)
     named = {_below(root, entry["name"]): entry for entry in entries if not _is_folder(entry)}
-    return {name: entry for name, entry in named.items() if _is_video(name)}
+    # Pictures that lie beside videos are their thumbnails.
+    return _ending_in(VIDEO_ENDINGS, named) or _ending_in(PICTURE_ENDINGS, named)
 
 
 def _matches(files: fsspec.AbstractFileSystem, root: str, pattern: str) -> Iterator[Entry]:
@@ -127,8 +132,12 @@ def _is_folder(entry: Entry) -> bool:
     return entry["type"] == "directory" or entry["name"].endswith("/")
 
 
-def _is_video(name: str) -> bool:
-    return posixpath.splitext(name)[1].lower() in VIDEO_ENDINGS and not any(map(_is_hidden, name.split("/")))
+def _ending_in(endings: frozenset[str], named: dict[str, Entry]) -> dict[str, Entry]:
+    return {
+        name: entry
+        for name, entry in named.items()
+        if posixpath.splitext(name)[1].lower() in endings and not any(map(_is_hidden, name.split("/")))
+    }
 
 
 def _is_hidden(name: str) -> bool:

@@ -6,6 +6,7 @@ MAX_BYTES = 8 * 2**30
 """About five minutes of a 1080p ProRes 422 HQ master."""
 MAX_DURATION_S = 30 * 60
 MAX_SIDE = 8192
+MAX_STILL_PIXELS = 80_000_000
 MAX_FRAMES = 120 * MAX_DURATION_S
 
 
@@ -20,6 +21,10 @@ def check_size(size_bytes: int) -> None:
 def check_picture(width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE:
         raise VideoError("too_large", f"the picture is {width} × {height}; the limit is {MAX_SIDE} a side")
+
+
+def too_many_pixels() -> VideoError:
+    return VideoError("too_large", f"the picture has over the limit of {MAX_STILL_PIXELS:,} pixels")
 
 
 def check_length(duration_s: float, frames: int) -> None:

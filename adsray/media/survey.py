@@ -1,6 +1,7 @@
 """Everything that can be held against a file without decoding it. It takes milliseconds for an ad."""
 
 import math
+import os
 from pathlib import Path
 
 import av
@@ -12,20 +13,24 @@ from adsray.media.container import open_container, read_packets, video_track
 from adsray.media.framing import check_framing, require_bytes
 
 
-def survey(path: Path) -> None:
-    """Refuse a file that is empty, cut off, without pictures or past a limit."""
+def check_file(path: Path) -> None:
+    """Refuse a file that cannot be opened, is empty or has too many bytes."""
     try:
-        size = path.stat().st_size
-        limits.check_size(size)
-        check_framing(path)
+        with path.open("rb") as file:
+            limits.check_size(file.seek(0, os.SEEK_END))
     except OSError as error:
         raise VideoError("unreadable", f"the file cannot be read: {error.strerror}") from error
+
+
+def survey(path: Path) -> None:
+    """Refuse a video that is cut off, without pictures or past a limit."""
+    check_framing(path)
     with open_container(path) as container:
         track = video_track(container)
         limits.check_picture(track.width, track.height)
         if "mov" in container.format.name:
             entries = (entry for stream in container.streams for entry in stream.index_entries)
-            require_bytes(max((entry.pos + entry.size for entry in entries), default=0), size)
+            require_bytes(max((entry.pos + entry.size for entry in entries), default=0), path.stat().st_size)
         try:
             _check_packets(container, track)
         except (av.FFmpegError, OSError) as error:

@@ -57,6 +57,13 @@ def test_brackets_in_real_names_are_no_glob(root):
     assert names(f"{root}/[2026]") == names(f"{root}/[2026]/*.mp4") == ["spot 1.mp4", "spot [1].mp4"]
 
 
+def test_pictures_count_only_where_there_are_no_videos(root):
+    make(root, "ad.mp4", "ad.jpg", "banners/A.JPG", "banners/b.webp", "banners/._b.webp")
+    assert names(root) == ["ad.mp4"]
+    assert names(f"{root}/banners") == ["A.JPG", "b.webp"]
+    assert names(f"{root}/*.jpg") == ["ad.jpg"]
+
+
 def test_a_named_file_is_taken_whatever_its_name(root):
     make(root, ".upload")
     assert names(f"{root}/.upload") == [".upload"]
