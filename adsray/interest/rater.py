@@ -1,4 +1,4 @@
-"""A trained interestingness model: a linear head on the mean picture embedding of a span."""
+"""A trained interestingness model of any kind, behind one interface."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,38 +6,23 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
-from torch import Tensor, nn
-from torch.nn import functional as F
-from torch.utils.data import default_collate
+from torch import Tensor
 
 from adsray.core.arrays import Floats
+from adsray.core.errors import AdsrayError
 from adsray.core.learning import Fit
-from adsray.core.time import Span, clips_of
+from adsray.core.time import Span
 from adsray.features.ad import AdFeatures
+from adsray.interest.concepts import ConceptModel
 from adsray.interest.config import InterestConfig
-
-
-class Head(nn.Module):
-    def __init__(self, width: int, dropout: float) -> None:
-        super().__init__()
-        self.centre = nn.Buffer(torch.zeros(width))
-        self.dropout = nn.Dropout(dropout)
-        self.linear = nn.Linear(width, 1)
-        nn.init.zeros_(self.linear.weight)
-
-    def logits(self, pictures: Tensor) -> Tensor:
-        return self.linear(self.dropout(10 * (pictures - self.centre)))[:, 0]
-
-    def forward(self, batch: list[Tensor]) -> Tensor:
-        pictures, targets = batch
-        return F.binary_cross_entropy_with_logits(self.logits(pictures), targets)
+from adsray.interest.paper import PaperModel
+from adsray.interest.prompts import EmbedPrompts
 
 
 @dataclass(frozen=True)
 class Rater:
     config: InterestConfig
-    head: Head
+    model: ConceptModel | PaperModel
 
     @classmethod
     def train(
@@ -47,33 +32,46 @@ class Rater:
         *,
         seed: int,
         fit: Fit,
+        picture_encoder: str = "picture",
+        embed_prompts: EmbedPrompts | None = None,
     ) -> Self:
-        """Ratings on any scale become their rank among all ratings, from 0 to 1."""
-        pictures = torch.cat([_pooled(ad, spans) for ad, spans, _ in ads])
-        ranks = rankdata(np.concatenate([scores for _, _, scores in ads]))
-        targets = torch.tensor((ranks - 0.5) / len(ranks)).float()
-        torch.manual_seed(seed)
-        head = Head(pictures.shape[1], config.dropout)
-        head.centre.copy_(pictures.mean(0))
-        examples = list(zip(pictures, targets, strict=True))
-        fit(head, examples, lambda chosen, _: default_collate(chosen), config.schedule, seed=seed)
-        return cls(config, head)
+        """Ratings are on any one scale. `embed_prompts` puts words in the space of `picture_encoder`."""
+        spans = [(ad, spans) for ad, spans, _ in ads]
+        ratings = np.concatenate([scores for _, _, scores in ads], dtype=float)
+        if ratings.min() == ratings.max():
+            raise AdsrayError(f"every rating to train on is {ratings[0]:g}, so there is nothing to learn")
+        if config.paper:
+            return cls(
+                config, PaperModel.trained(spans, ratings, config.paper, config.context, seed=seed, fit=fit)
+            )
+        model = ConceptModel.trained(
+            spans,
+            ratings,
+            config.concepts,
+            encoder=picture_encoder,
+            embed_prompts=embed_prompts,
+            seed=seed,
+            fit=fit,
+        )
+        return cls(config, model)
+
+    @property
+    def encoders(self) -> set[str]:
+        """The names of the encoders whose outputs it reads."""
+        return self.model.encoders
 
     @torch.no_grad()
     def rate(self, ad: AdFeatures, spans: Sequence[Span]) -> Floats:
-        return self.head.logits(_pooled(ad, spans)).sigmoid().numpy()
+        """A score from 0 to 1 for each span."""
+        return self.model.rate(ad, spans).numpy()
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        return self.head.state_dict(), {"config": self.config.model_dump(mode="json")}
+        return self.model.state_dict(), {"config": self.config.model_dump(mode="json"), **self.model.facts}
 
     @classmethod
     def from_state(cls, tensors: dict[str, Tensor], facts: dict[str, Any]) -> Self:
-        config = InterestConfig.model_validate(facts["config"])
-        head = Head(len(tensors["centre"]), config.dropout).eval()
-        head.load_state_dict(tensors)
-        return cls(config, head)
-
-
-def _pooled(ad: AdFeatures, spans: Sequence[Span]) -> Tensor:
-    pictures = F.normalize(torch.tensor(ad.picture).float())
-    return torch.stack([pictures[clips_of(span, len(pictures))].mean(0) for span in spans])
+        shape = dict(facts)
+        config = InterestConfig.model_validate(shape.pop("config"))
+        model = PaperModel(config.paper, config.context, **shape) if config.paper else ConceptModel(**shape)
+        model.load_state_dict(tensors)
+        return cls(config, model.eval())

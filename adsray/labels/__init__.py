@@ -1,8 +1,10 @@
 """Tag lists, label files, predictions and folds."""
 
+from adsray.labels.descriptions import read_descriptions
 from adsray.labels.folds import assign_folds, read_folds
-from adsray.labels.predictions import read_predictions
-from adsray.labels.ratings import read_ratings
+from adsray.labels.mediaeval import with_own_files
+from adsray.labels.predictions import read_predicted_ratings, read_predictions
+from adsray.labels.ratings import holds_ratings, in_seconds, read_ratings
 from adsray.labels.scenes import read_scenes
 from adsray.labels.tag_list import read_tags
 from adsray.labels.tags import tag_key, tags_of
@@ -16,8 +18,12 @@ __all__ = [
     "Rating",
     "Tag",
     "assign_folds",
+    "holds_ratings",
+    "in_seconds",
     "match_videos",
+    "read_descriptions",
     "read_folds",
+    "read_predicted_ratings",
     "read_predictions",
     "read_ratings",
     "read_scenes",
@@ -25,4 +31,5 @@ __all__ = [
     "tag_key",
     "tags_of",
     "tile",
+    "with_own_files",
 ]

@@ -3,15 +3,20 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address
 from adsray.core.time import Span
-from adsray.labels.files import at, read_file
-from adsray.labels.sheets import Cell
-from adsray.labels.table import VIDEO, Column, Table, read_table
+from adsray.labels import mediaeval
+from adsray.labels.files import at, decode, looks_like_json, read_file
+from adsray.labels.scenes import TAGS
+from adsray.labels.sheets import Cell, is_workbook
+from adsray.labels.table import VIDEO, Column, Table, has_columns, read_table
+from adsray.labels.tiling import MAX_OVERLAP_S
 from adsray.labels.times import DURATION, END, FPS, START, spans_of
-from adsray.labels.types import Rating
+from adsray.labels.types import Frames, Rating
+from adsray.media.timeline import Timeline
 
 SCORE = Column(
     "score",
@@ -28,15 +33,50 @@ _NUMBERS = {
 
 def read_ratings(address: Address) -> dict[str, list[Rating]]:
     """Each video's ratings: that of the whole ad first, then those of its spans in order."""
+    if mediaeval.holds_labels(address):
+        return mediaeval.as_ratings(mediaeval.read_labels(address))
+    return read_scores(address, SCORE)
+
+
+def holds_ratings(address: Address) -> bool:
+    """Whether a file of labels rates interestingness, and has no tags that would make it one of scenes."""
+    content = read_file(address)
+    with at(address):
+        if not is_workbook(content) and looks_like_json(decode(content)):
+            return False
+        if has_columns(content, (VIDEO, SCORE)) and not has_columns(content, (VIDEO, START, TAGS)):
+            return True
+    return mediaeval.holds_labels(address)
+
+
+def in_seconds(ratings: Sequence[Rating], timeline: Timeline) -> list[Rating]:
+    """One video's ratings, each with a span that lies in that video."""
+    return [Rating(_span_in(span, timeline), score) for span, score in ratings]
+
+
+def _span_in(span: Span | Frames | None, timeline: Timeline) -> Span:
+    end_s, times_s = timeline.duration_s, timeline.frame_times_s
+    if isinstance(span, Frames):
+        if span.first >= len(times_s) or span.last > len(times_s):  # One more suits those who count from 1.
+            raise AdsrayError(f"{span.name} goes past the last frame, {len(times_s) - 1}")
+        after = span.last + 1
+        return Span(float(times_s[span.first]), float(times_s[after]) if after < len(times_s) else end_s)
+    if span and (0 < span.start_s >= end_s or span.end_s > end_s + MAX_OVERLAP_S):
+        raise AdsrayError(f"{span.start_s:g} to {span.end_s:g} s goes past the end at {end_s:g} s")
+    return span or Span(0, end_s)
+
+
+def read_scores(address: Address, column: Column) -> dict[str, list[Rating]]:
+    """A table's ratings, with the scores of this column."""
     content = read_file(address)
     videos: dict[str, dict[Span | None, float]] = {}
     with at(address):
-        table = read_table(content, (VIDEO, SCORE), (START, END, DURATION, FPS))
-        mark = _decimal_mark(table)
-        in_words = any(_plain(row.get(SCORE)) in _ANSWERS for row in table.rows)
+        table = read_table(content, (VIDEO, column), (START, END, DURATION, FPS))
+        mark = _decimal_mark(table, column)
+        in_words = any(_plain(row.get(column)) in _ANSWERS for row in table.rows)
         for row, video, span in spans_of(table):
             with at(row.place):
-                score = _score(row.need(SCORE), mark)
+                score = _score(row.need(column), mark)
                 if in_words and score not in (0, 1):
                     raise AdsrayError("the scores mix numbers with yes and no")
                 if videos.setdefault(video, {}).setdefault(span, score) != score:
@@ -68,9 +108,9 @@ def _readings(cell: str) -> dict[str, float]:
     }
 
 
-def _decimal_mark(table: Table) -> str | None:
+def _decimal_mark(table: Table, column: Column) -> str | None:
     """The mark that the plain cases among the scores agree on, which settles 1,234 and 1.234."""
-    texts = [cell for row in table.rows if isinstance(cell := row.get(SCORE), str)]
+    texts = [cell for row in table.rows if isinstance(cell := row.get(column), str)]
     marks = {mark for readings in map(_readings, texts) if len(readings) == 1 for mark in readings}
     # Semicolons are what spreadsheets write where the decimal mark is a comma.
     if not marks and table.separator != ";" and not any("," in text for text in texts):

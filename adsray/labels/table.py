@@ -37,7 +37,8 @@ class Column(NamedTuple):
 
 VIDEO = Column(
     "video",
-    "videos videofile videoname videofilename videopath file filename filepath path 视频 文件 文件名",
+    "videos videofile videoname videofilename videopath file filename filepath path 视频 文件 文件名 "
+    "image imagefile imagename imagepath picture photo 图片",
     "videoid ad adname adid creative asset spot clip name id",
 )
 
@@ -85,6 +86,10 @@ def read_table(content: bytes, required: Sequence[Column], optional: Sequence[Co
         raise AdsrayError("has no rows below its header")
     units = {column.name: _heading(header.cells[found[0]], column)[1] for column, found in places.items()}
     return Table(rows, units, sheet.separator)
+
+
+def has_columns(content: bytes, columns: Sequence[Column]) -> bool:
+    return any(not _likeliest_header(sheet, columns)[1] for sheet in read_sheets(content))
 
 
 def _find(sheets: list[Sheet], required: Sequence[Column]) -> tuple[Sheet, Line]:

@@ -29,8 +29,16 @@ class PredictedScene(NamedTuple):
         return cls(scene.span, scene.confidence, scores)
 
 
+class Frames(NamedTuple):
+    """A span as MediaEval names it. Frames count from 0, and the last is included."""
+
+    first: int
+    last: int
+    name: str
+
+
 class Rating(NamedTuple):
     """How interesting a span is, on any scale. Without a span it rates the whole ad."""
 
-    span: Span | None
+    span: Span | Frames | None
     score: float
