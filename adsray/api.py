@@ -210,14 +210,11 @@ def serve(*, model: Address, host: str = "127.0.0.1", port: int = 8000) -> Abstr
 
 
 def download(config: Config | Address = "default") -> None:
-    """Fetch a config's encoders and convert them for this machine, so that later work needs no network."""
+    """Fetch a config's encoders, so that later work needs no network."""
     from adsray.features.recipe import Recipe
-    from adsray.features.stages import EncodeStage
     from adsray.training.config import load_config
 
-    recipe = Recipe.pin(load_config(config).features)
-    with closing(EncodeStage(recipe, threads=1)) as stage:
-        stage.load(recipe.keys)
+    Recipe.pin(load_config(config).features)
 
 
 def _find(inputs: Inputs) -> list[Source]:

@@ -14,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0, 1 when an input failed, 2 for a wrong call."""
     options = vars(build_parser().parse_args(arguments))
     logging.basicConfig(format="%(message)s")
+    logging.getLogger("adsray").setLevel(logging.INFO)
     try:
         return options.pop("command")(**options)
     except AdsrayError as error:

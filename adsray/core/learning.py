@@ -25,6 +25,8 @@ class Schedule(Section):
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.01
     decay: Literal["constant", "cosine"] = "constant"
+    min_steps: PositiveInt = 1
+    """A small set gets more epochs, and a large one fewer, to keep the steps within these bounds."""
     max_steps: PositiveInt | None = None
 
 

@@ -33,7 +33,7 @@ class Take(NamedTuple):
 
 
 def render_labelled_ads(folder: Path, count: int) -> None:
-    """Writes videos/, labels.json and interest.csv."""
+    """Writes videos/, labels.json, interest.csv and folds.csv."""
     labels, ratings = {}, []
     for number in range(count):
         name = f"ad{number:02}.mp4"
@@ -46,6 +46,9 @@ def render_labelled_ads(folder: Path, count: int) -> None:
         ]
     write_json(folder / "labels.json", labels)
     storage.write_bytes(folder / "interest.csv", to_csv(ratings))
+    # All the ads are drawn from the same few settings, so left to itself adsray would keep them in one fold.
+    folds = [{"video": name, "fold": number % 5} for number, name in enumerate(labels)]
+    storage.write_bytes(folder / "folds.csv", to_csv(folds))
 
 
 def render_ad(path: Path, seed: int) -> list[Take]:

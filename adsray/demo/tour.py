@@ -1,5 +1,6 @@
 """The demo: render ads, extract, sweep, serve, and ask the endpoint about an ad that it has not seen."""
 
+import logging
 import os
 import shutil
 import socket
@@ -28,6 +29,7 @@ def run_demo(out: str) -> str:
     say(f"{DISCLAIMER}\n\n1. Rendering {ADS} labelled ads in {out}")
     render_ad(folder / "unseen.mp4", seed=ADS)
     render_labelled_ads(folder, ADS)
+    logging.getLogger("adsray.scores").setLevel(logging.WARNING)  # On made-up ads they mean nothing.
     shutil.rmtree(folder / "sweep", ignore_errors=True)
     with environment(RAY_ADDRESS="local"), ray_running():
         say("\n2. Extracting their features, then searching for a model")
@@ -35,6 +37,7 @@ def run_demo(out: str) -> str:
             folder / "videos",
             labels=folder / "labels.json",
             interest=folder / "interest.csv",
+            folds=folder / "folds.csv",
             store=folder / "store",
             trials=TRIALS,
             out=folder / "sweep",

@@ -29,7 +29,7 @@ def ray_running() -> Iterator[None]:
     if ray.is_initialized():
         yield
     elif os.environ.get("RAY_ADDRESS", "local") != "local":
-        with ray.init(logging_level=logging.WARNING):
+        with ray.init(logging_level=logging.WARNING, log_to_driver=False):
             yield
     else:
         say("Starting Ray on this machine. To use a cluster, set RAY_ADDRESS.")
@@ -49,11 +49,18 @@ def _embedded() -> Iterator[None]:
         # Or Ray would save one in the home folder. It keeps the first that it sees, so this one stays.
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     home = str(Path.home())
+    log_level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")  # Its "errors" include routine notices.
     was_clustered, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
     try:
         with tempfile.TemporaryDirectory(prefix="adsray-") as scratch, environment(**_ON_LOOPBACK):
             Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
-            with environment(HOME=scratch, USERPROFILE=scratch, PYTHONUSERBASE=site.getuserbase()):
+            user_packages = site.getuserbase()
+            with environment(
+                HOME=scratch,
+                USERPROFILE=scratch,
+                PYTHONUSERBASE=user_packages,
+                RAY_BACKEND_LOG_LEVEL=log_level,
+            ):
                 connection = ray.init(
                     address="local",
                     include_dashboard=False,

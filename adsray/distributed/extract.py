@@ -2,14 +2,17 @@
 
 import logging
 import pickle
+import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import ray.data
 
-from adsray.core.errors import VideoError
+from adsray.core.errors import AdsrayError, VideoError
 from adsray.distributed.cluster import capacity, ray_running
 from adsray.features.filling import Job, fill, finish_job, prepared_job
 from adsray.features.recipe import Recipe
@@ -22,23 +25,28 @@ _RETRIES = 8
 _ACTORS_PER_GPU = 2
 
 
-class _Stage:
-    """A row holds one pickled job or entry, made by the stage before."""
+class _Stage(ABC):
+    """A row holds one pickled job or entry, or an error that is no one video's fault."""
 
     def __init__(self, store: Store, recipe: Recipe, keys: frozenset[str]) -> None:
         self.store = store
         self.recipe = recipe
-        self.load(keys)
+        with suppress(AdsrayError):  # The first job meets it again, and can carry it to the driver.
+            self.load(keys)
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        [row] = batch["pickled"]
-        return {"pickled": np.array([pickle.dumps(self.work(pickle.loads(row)))], object)}
+        [item] = map(pickle.loads, batch["pickled"])
+        try:
+            item = self.work(item) if isinstance(item, Job) else item
+        except AdsrayError as error:
+            item = error
+        return {"pickled": np.array([pickle.dumps(item)], object)}
 
-    def load(self, keys: frozenset[str]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def load(self, keys: frozenset[str]) -> None: ...
 
-    def work(self, job: Job) -> Job | Entry:
-        raise NotImplementedError
+    @abstractmethod
+    def work(self, job: Job) -> Job | Entry: ...
 
 
 class Extract(_Stage):
@@ -79,7 +87,10 @@ def extract_on_ray(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterato
     with ray_running():
         _quieten_ray_data()
         for batch in _pipeline(jobs, store, recipe).iter_batches(batch_size=None, prefetch_batches=0):
-            yield from map(pickle.loads, batch["pickled"])
+            for item in map(pickle.loads, batch["pickled"]):
+                if isinstance(item, AdsrayError):
+                    raise item
+                yield item
 
 
 def _pipeline(jobs: Sequence[Job], store: Store, recipe: Recipe) -> ray.data.Dataset:
@@ -120,3 +131,4 @@ def _quieten_ray_data() -> None:
     context.enable_progress_bars = False
     context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # Retries have no other way in.

@@ -1,7 +1,7 @@
 """One part's trials on Ray Tune, proposed by Optuna."""
 
+import io
 import logging
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
@@ -23,6 +23,8 @@ from adsray.training.trial import Experiment, Trial
 
 _RANDOM_TRIALS = 5
 
+logger = logging.getLogger("adsray.scores")
+
 
 def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
     """Run trials until the folder holds this many."""
@@ -37,7 +39,7 @@ def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="adsray-") as scratch,
         environment(TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1", TUNE_DISABLE_SIGINT_HANDLER="1"),
-        redirect_stdout(sys.stderr),
+        redirect_stdout(io.StringIO()),  # Tune prints a banner however quiet it is told to be.
     ):
         results = tune.Tuner(
             tune.with_resources(tune.with_parameters(run_trial, experiment=experiment), resources),
@@ -88,8 +90,11 @@ class _Referee(tune.Stopper):
         if self._stopping.should_stop(trial):
             trial.status = "stopped"
         done = len(trial.pooled_scores)
-        news = trial.error or f"{self._metric} {trial.score:.3f} after {done} of {self._folds} folds"
-        say(f"{trial.part} trial {trial.number}: {news} ({trial.status})")
+        say(
+            f"{trial.part} trial {trial.number}: {done} of {self._folds} folds, {trial.error or trial.status}"
+        )
+        if trial.status == "complete":
+            logger.info("%s trial %d: %s %.3f", trial.part, trial.number, self._metric, trial.score)
         if trial.status != "running":
             self._folder.record(trial, result["predictions"])
         return trial.status != "running"

@@ -1,6 +1,7 @@
 """Everything that a model is told about one ad."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from adsray.core.arrays import Floats
 from adsray.core.results import Caption
@@ -14,10 +15,14 @@ class AdFeatures:
     timeline: Timeline
     captions: list[Caption]
     picture: Floats
-    """[clips, width]. The outputs of several encoders stand side by side."""
+    """[clips, width]. The outputs of several fused encoders stand side by side."""
     colour: Floats
     """[clips, bins]. Unit vectors: see `colour_histogram`."""
     sound: Floats
     """[clips, width]"""
     text: Floats
     """[captions, width]"""
+    encoded: Mapping[str, Floats] = field(default_factory=dict)
+    """Each encoder's output by its name in the config, fused or not."""
+    description: str = ""
+    """What the user says that the ad is about."""

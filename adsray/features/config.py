@@ -1,26 +1,41 @@
 """Which encoders run, and what reads the videos."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from adsray.core.config import Section
 from adsray.media.types import Reader
 
-Kind = Literal["picture", "clip", "sound", "text", "picture_arrays", "sound_arrays"]
+Kind = Literal["picture", "clip", "sound", "mfcc", "text", "picture_arrays", "sound_arrays"]
 Modality = Literal["picture", "sound", "text"]
+_MODALITIES: dict[Kind, Modality] = {
+    "picture": "picture",
+    "clip": "picture",
+    "picture_arrays": "picture",
+    "sound": "sound",
+    "mfcc": "sound",
+    "sound_arrays": "sound",
+    "text": "text",
+}
 
 
 class EncoderConfig(Section):
     kind: Kind
-    source: str = Field(min_length=1)
+    source: str = ""
     """A Hugging Face name or a model's folder. For arrays, a folder with one .npy file per video."""
+    fused: bool = True
+    """Whether structuring reads it. Interestingness asks for encoders by name."""
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if bool(self.source) == (self.kind == "mfcc"):
+            raise ValueError("every kind of encoder needs a source, except mfcc, which takes none")
+        return self
 
     @property
     def modality(self) -> Modality:
-        if self.kind == "text":
-            return "text"
-        return "sound" if self.kind in ("sound", "sound_arrays") else "picture"
+        return _MODALITIES[self.kind]
 
     @property
     def is_imported(self) -> bool:
@@ -49,6 +64,6 @@ class FeaturesConfig(Section):
     @field_validator("encoders")
     @classmethod
     def _something_sees_the_pictures(cls, encoders: dict[str, EncoderConfig]) -> dict[str, EncoderConfig]:
-        if not any(encoder.modality == "picture" for encoder in encoders.values()):
-            raise ValueError("needs an encoder of kind picture, clip or picture_arrays")
+        if not any(encoder.modality == "picture" and encoder.fused for encoder in encoders.values()):
+            raise ValueError("needs a fused encoder of kind picture, clip or picture_arrays")
         return encoders

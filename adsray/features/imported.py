@@ -32,7 +32,7 @@ def import_array(folder: str, video_name: str, duration_s: float) -> Floats:
 def resample(steps: Floats, duration_s: float) -> Floats:
     """Linear interpolation at the clips' middles, of steps that are spread evenly over the video."""
     middles_s = (np.arange(clip_count(duration_s)) + 0.5) * CLIP_S
-    positions = (middles_s / duration_s * len(steps) - 0.5).clip(0, len(steps) - 1)
+    positions = (middles_s / max(duration_s, CLIP_S) * len(steps) - 0.5).clip(0, len(steps) - 1)
     before = positions.astype(int)
     after = np.minimum(before + 1, len(steps) - 1)
     share = (positions - before)[:, None]

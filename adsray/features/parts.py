@@ -45,9 +45,11 @@ def vectors_of(table: pa.Table) -> Floats:
 
 
 def assemble(parts: Parts, recipe: Recipe) -> AdFeatures:
+    encoded = {encoder.name: vectors_of(parts[encoder.key]) for encoder in recipe.encoders}
+
     def side_by_side(modality: Modality, rows: int) -> Floats:
-        arrays = [vectors_of(parts[encoder.key]) for encoder in recipe.of_modality(modality)]
-        return np.hstack([np.empty((rows, 0), np.float16), *arrays])
+        arrays = [encoded[encoder.name] for encoder in recipe.fused(modality)]
+        return arrays[0] if len(arrays) == 1 else np.hstack([np.empty((rows, 0), np.float16), *arrays])
 
     timeline, captions = timeline_in(parts), captions_in(parts)
     clips = clip_count(timeline.duration_s)
@@ -58,4 +60,5 @@ def assemble(parts: Parts, recipe: Recipe) -> AdFeatures:
         colour=vectors_of(parts[COLOUR]),
         sound=side_by_side("sound", clips),
         text=side_by_side("text", len(captions)),
+        encoded=encoded,
     )

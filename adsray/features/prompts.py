@@ -15,7 +15,7 @@ _BATCH_SIZE = 16
 
 def prompt_embedder(recipe: Recipe, picture_width: int) -> Callable[[list[str]], Floats] | None:
     """A function from prompts to unit vectors [prompts, picture_width], by the first picture encoder."""
-    first = recipe.of_modality("picture")[0]
+    first = recipe.fused("picture")[0]
     if first.is_imported or not (model_folder(first.source) / "tokenizer_config.json").exists():
         return None
     return partial(_embed, first, picture_width)

@@ -16,7 +16,7 @@ from adsray.media.types import Reader
 TIMELINE = "timeline-1"
 CAPTIONS = "captions-1"
 COLOUR = "colour-1"
-_PREPROCESSING = {"picture": 1, "clip": 1, "sound": 1, "text": (1, CAPTIONS)}
+_PREPROCESSING = {"picture": 1, "clip": 1, "sound": 1, "mfcc": 1, "text": (1, CAPTIONS)}
 
 
 class PinnedEncoder(EncoderConfig):
@@ -25,10 +25,12 @@ class PinnedEncoder(EncoderConfig):
 
     @classmethod
     def pin(cls, name: str, config: EncoderConfig) -> Self:
-        # Arrays come without their weights, so the name that the user gives them has to stand in.
-        identity = name if config.is_imported else (model_digest(config.source), _PREPROCESSING[config.kind])
+        if config.is_imported:
+            identity: object = name  # Arrays come without their weights, so the user's name stands in.
+        else:
+            identity = (config.source and model_digest(config.source), _PREPROCESSING[config.kind])
         key = f"{config.kind}-{digest(identity)[:16]}"
-        return cls(kind=config.kind, source=config.source, name=name, key=key)
+        return cls(kind=config.kind, source=config.source, fused=config.fused, name=name, key=key)
 
 
 class Recipe(Section):
@@ -44,8 +46,8 @@ class Recipe(Section):
     def keys(self) -> frozenset[str]:
         return frozenset([TIMELINE, CAPTIONS, COLOUR, *(encoder.key for encoder in self.encoders)])
 
-    def of_modality(self, modality: Modality) -> list[PinnedEncoder]:
-        return [encoder for encoder in self.encoders if encoder.modality == modality]
+    def fused(self, modality: Modality) -> list[PinnedEncoder]:
+        return [encoder for encoder in self.encoders if encoder.modality == modality and encoder.fused]
 
     def check_it_can_read_videos(self) -> None:
         """Refuse to go on unless this machine would make the very features that the recipe names."""

@@ -1,4 +1,4 @@
-"""Encodes sound with a Whisper encoder, averaged over each clip."""
+"""Encodes the sound of each clip, with a Whisper encoder or as MFCCs."""
 
 import numpy as np
 
@@ -32,3 +32,10 @@ class SoundEncoder:
 
     def _spectrogram(self, sound: Floats) -> Floats:
         return self._mel(sound, sampling_rate=SAMPLE_RATE, return_tensors="np").input_features
+
+
+class MfccEncoder:
+    def __init__(self, encoder: PinnedEncoder, runtime: Runtime) -> None:
+        from adsray.features.mfcc import mfcc_by_clip
+
+        self.encode = mfcc_by_clip

@@ -51,13 +51,19 @@ class EncodeStage:
         self._loaded: dict[str, Any] = {}
 
     def load(self, keys: Collection[str]) -> None:
-        from adsray.features.sound import SoundEncoder
+        from adsray.features.sound import MfccEncoder, SoundEncoder
         from adsray.features.text import TextEncoder
 
-        classes = {"picture": PictureEncoder, "sound": SoundEncoder, "text": TextEncoder}
+        classes = {
+            "picture": PictureEncoder,
+            "clip": PictureEncoder,
+            "sound": SoundEncoder,
+            "mfcc": MfccEncoder,
+            "text": TextEncoder,
+        }
         for encoder in _computed(self._recipe, keys):
             if encoder.key not in self._loaded:
-                self._loaded[encoder.key] = classes[encoder.modality](encoder, self._runtime)
+                self._loaded[encoder.key] = classes[encoder.kind](encoder, self._runtime)
 
     def run(self, prepared: Iterable[Prepared], keys: Collection[str], known: Parts) -> Parts:
         """The parts with these keys. `known` holds the timeline and captions, unless they are among them."""

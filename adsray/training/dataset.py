@@ -136,9 +136,9 @@ def _fit_to_videos(
         end_s = ads[name].timeline.duration_s
         spanned[name] = [Rating(span or Span(0, end_s), score) for span, score in rated]
         problems += [
-            f"--interest, {name}: {span.start_s:g} to {span.end_s:g} s goes past the video's end at {end_s:g} s"
+            f"--interest, {name}: {span.start_s:g} to {span.end_s:g} s goes past the end at {end_s:g} s"
             for span, _ in rated
-            if span and (span.start_s >= end_s or span.end_s > end_s + MAX_OVERLAP_S)
+            if span and (0 < span.start_s >= end_s or span.end_s > end_s + MAX_OVERLAP_S)
         ]
     if problems:
         raise AdsrayError(f"some labels do not fit their videos:{bulleted(problems)}")

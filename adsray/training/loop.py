@@ -36,10 +36,11 @@ class Loop:
         seed: int,
     ) -> list[float]:
         steps_per_epoch = math.ceil(len(examples) / schedule.batch_size)
-        steps = min(schedule.epochs * steps_per_epoch, schedule.max_steps or math.inf)
+        steps = max(schedule.epochs * steps_per_epoch, schedule.min_steps)
+        steps = min(steps, schedule.max_steps or steps)
         epochs = math.ceil(steps / steps_per_epoch)
-        batches = islice(_shuffled_batches(len(examples), steps_per_epoch, seed), int(steps))
-        optimizer, scheduler = _adamw(network, schedule, int(steps))
+        batches = islice(_shuffled_batches(len(examples), steps_per_epoch, seed), steps)
+        optimizer, scheduler = _adamw(network, schedule, steps)
 
         losses = []
         with running_engine(network.train(), optimizer, scheduler, self.config) as engine:

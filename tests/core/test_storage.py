@@ -1,0 +1,31 @@
+import pytest
+
+from adsray.core import storage
+from adsray.core.errors import AdsrayError
+from adsray.core.formats import Format
+
+
+def test_a_write_makes_its_folders_and_leaves_nothing_else(tmp_path):
+    storage.write_bytes(tmp_path / "广告 [1]" / "a", b"old")
+    storage.write_bytes(tmp_path / "广告 [1]" / "a", b"new")
+    assert storage.list_names(tmp_path / "广告 [1]") == ["a"]
+    assert storage.read_bytes(tmp_path / "广告 [1]" / "a") == b"new"
+
+
+def test_errors_name_the_address(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(AdsrayError, match="absent: no such file"):
+        storage.read_bytes(tmp_path / "absent")
+    with pytest.raises(AdsrayError, match="file/below: cannot be written"):
+        storage.write_bytes(tmp_path / "file" / "below", b"")
+    with pytest.raises(AdsrayError, match="s4://bucket"):
+        storage.exists("s4://bucket")
+
+
+def test_a_format_refuses_other_folders_and_versions(tmp_path):
+    with pytest.raises(AdsrayError, match=r"is not a thing: it has no thing\.json"):
+        Format("thing", "thing.json", 1).read(tmp_path)
+    Format("thing", "thing.json", 2).write(tmp_path, colour="red")
+    assert Format("thing", "thing.json", 2).read(tmp_path)["colour"] == "red"
+    with pytest.raises(AdsrayError, match="format version 2, and this adsray reads version 1"):
+        Format("thing", "thing.json", 1).read(tmp_path)
