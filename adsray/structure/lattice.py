@@ -46,6 +46,14 @@ class Lattice:
         """The spans between these nodes."""
         return np.searchsorted(self.last, last, side="right") - (last - first)
 
+    def inner_maximum(self, values: Floats) -> Floats:
+        """For each span, the largest of the values of the nodes strictly inside it, or 0."""
+        largest = np.zeros(len(self.first))
+        for node, spans, starts in self._arrivals:
+            inner = values[starts.start + 1 : node]
+            largest[spans][:-1] = np.maximum.accumulate(inner[::-1])[::-1]
+        return largest
+
     def marginals(self, scores: Floats) -> tuple[Floats, Floats]:
         """Each span's probability, and the log of the normaliser, if a partition weighs exp(Σ scores).
 
@@ -62,8 +70,8 @@ class Lattice:
             visits[starts] += chances[spans]
         return chances, forward[-1]
 
-    def best_path(self, gains: Floats) -> Ints:
-        """The nodes of the partition whose spans gain most in sum."""
+    def best_partition(self, gains: Floats) -> Ints:
+        """The spans that cover the ad and gain most in sum, in order."""
         best = np.zeros(len(self.joints))
         previous = [0] * len(self.joints)
         for node, spans, starts in self._arrivals:
@@ -72,4 +80,16 @@ class Lattice:
         path = [len(self.joints) - 1]
         while path[-1]:
             path.append(previous[path[-1]])
-        return np.array(path[::-1])
+        nodes = np.array(path[::-1])
+        return self.index(nodes[:-1], nodes[1:])
+
+    def suppress(self, scores: Floats, threshold: float) -> Ints:
+        """Greedy NMS: the best spans that do not overlap, in order. They may leave gaps."""
+        taken = np.zeros(len(self.joints), bool)
+        kept = []
+        for span in np.argsort(-scores, kind="stable")[: max(1, np.count_nonzero(scores >= threshold))]:
+            nodes = slice(self.first[span], self.last[span])
+            if not taken[nodes].any():
+                taken[nodes] = True
+                kept.append(span)
+        return np.sort(kept)

@@ -1,77 +1,57 @@
-"""A trained structuring model."""
+"""A trained structuring model: how it is made, asked, extended and saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 
-from adsray.core.arrays import Floats
+from adsray.core.arrays import Floats, Ints
 from adsray.core.learning import Fit
 from adsray.core.results import MAX_TAGS_PER_SCENE, Scene, TagScore
-from adsray.core.time import CLIP_S, Span, clips_of, split_at
+from adsray.core.time import CLIP_S, split_at
 from adsray.features.ad import AdFeatures
 from adsray.labels.types import LabelledScene, Tag
+from adsray.media.timeline import Timeline
+from adsray.structure.batch import Batch, joined
+from adsray.structure.bert import Bert
 from adsray.structure.config import DecodingConfig, StructureConfig
+from adsray.structure.excerpts import Excerpt, Reader, restrict
+from adsray.structure.joints import align
 from adsray.structure.lattice import Lattice
+from adsray.structure.learner import Learner, collate
+from adsray.structure.lenses import Lenses
+from adsray.structure.network import Network, Widths
+from adsray.structure.preparation import read_examples, start_network
+from adsray.structure.prompts import Directions, EmbedPrompts
+from adsray.structure.retrieval import Index
+from adsray.structure.scoring import Odds
+from adsray.structure.tagging import Tagged
+from adsray.structure.truth import Truth
 
 LabelledAd = tuple[AdFeatures, Sequence[LabelledScene]]
+Windows = list[tuple[Excerpt, range]]
+
+_PROPOSALS_AT_ONCE = 16
 
 
-def _pooled(ad: AdFeatures, spans: Sequence[Span]) -> Tensor:
-    means = [ad.picture[clips_of(span, len(ad.picture))].astype(np.float32).mean(0) for span in spans]
-    return F.normalize(torch.tensor(np.stack(means)))
+class Evidence(NamedTuple):
+    """What the network makes of an ad before any scene is chosen."""
 
-
-def _cues(ad: AdFeatures) -> Tensor:
-    picture = F.normalize(torch.tensor(ad.picture).float())
-    sums = F.pad(picture.cumsum(0), (0, 0, 1, 0))
-    joints = torch.arange(len(sums))
-    columns = [1 / (1 + joints), 1 / (1 + joints.flip(0))]
-    for reach in (1, 2, 4, 8, 16):
-        before, after = sums[(joints - reach).clamp(min=0)], sums[(joints + reach).clamp(max=len(picture))]
-        columns.append(5 * (0.8 - F.cosine_similarity(sums - before, after - sums)))
-    return torch.stack(columns, 1)
-
-
-def _scenes(ads: Sequence[LabelledAd], tags: Sequence[Tag]) -> tuple[Tensor, Tensor]:
-    vectors = torch.cat([_pooled(ad, [scene.span for scene in scenes]) for ad, scenes in ads])
-    labels = [[tag.name in scene.tags for tag in tags] for _, scenes in ads for scene in scenes]
-    return vectors, torch.tensor(labels).float()
-
-
-class Network(nn.Module):
-    def __init__(self, config: StructureConfig, picture_width: int, tags: int) -> None:
-        super().__init__()
-        inner, outer = config.fusion.width, config.bmn.pem_width
-        self.boundary = nn.Sequential(
-            nn.Linear(7, inner), nn.GELU(), nn.Linear(inner, outer), nn.GELU(), nn.Linear(outer, 1)
-        )
-        self.classifier = nn.Linear(picture_width, tags)
-
-    def forward(self, batch: list[Tensor]) -> Tensor:
-        cues, boundaries, vectors, labels = batch
-        loss = F.binary_cross_entropy_with_logits
-        return loss(self.boundary(cues)[:, 0], boundaries) + loss(self.classifier(10 * vectors), labels)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    ad: AdFeatures
-    boundary_logits: Floats
+    timeline: Timeline
+    windows: Windows
+    odds: Odds
 
 
 @dataclass(frozen=True)
 class Structurer:
     config: StructureConfig
     tags: list[Tag]
+    reader: Reader
     network: Network
-    vectors: Tensor
-    labels: Tensor
+    index: Index
 
     @classmethod
     def train(
@@ -82,72 +62,128 @@ class Structurer:
         *,
         seed: int,
         fit: Fit,
-        embed_prompts: Callable[[list[str]], Floats] | None,
+        embed_prompts: EmbedPrompts | None,
     ) -> Self:
+        features = [restrict(ad, config.modalities) for ad, _ in ads]
+        truths = [Truth.of(scenes, tags, len(ad.picture)) for ad, scenes in ads]
+        directions = Directions.of(tags, features[0].picture.shape[1], embed_prompts)
         torch.manual_seed(seed)
-        network = Network(config, ads[0][0].picture.shape[1], len(tags))
-        examples = []
-        for ad, scenes in ads:
-            boundaries = torch.zeros(len(ad.picture) + 1)
-            boundaries[[round(scene.span.start_s / CLIP_S) for scene in scenes[1:]]] = 1
-            examples.append((_cues(ad), boundaries, *_scenes([(ad, scenes)], tags)))
-
-        def collate(chosen: list[Any], _: np.random.Generator) -> list[Tensor]:
-            return [torch.cat(parts) for parts in zip(*chosen, strict=True)]
-
-        fit(network, examples, collate, config.schedule, seed=seed)
-        return cls(config, list(tags), network, *_scenes(ads, tags))
+        bert = Bert.pretrained(config.fusion.bert) if config.fusion.bert else None
+        examples, reader = read_examples(features, truths, Reader(config, None, bert), directions)
+        network = start_network(examples, config, directions, bert)
+        fit(Learner(network, config, len(examples)), examples, collate, config.schedule, seed=seed)
+        model = cls(config, list(tags), reader, network, Index())
+        return replace(model, index=model._indexed(ads, tags))
 
     @torch.no_grad()
     def examine(self, ad: AdFeatures) -> Evidence:
-        return Evidence(ad, self.network.boundary(_cues(ad))[:, 0].numpy())
+        ad = restrict(ad, self.config.modalities)
+        lattice = Lattice.over(self.reader.joints(ad), self.config.bmn.longest_clips)
+        windows = self.reader.windows(ad, lattice.joints)
+        boundaries, spans = [], []
+        for excerpt, owned in windows:
+            boundary_logits, span_logits, _ = self.network.match(self.network.encode(Batch.of([excerpt])))
+            mine = np.isin(excerpt.lattice.joints, owned)
+            boundaries.append(boundary_logits.numpy()[mine])
+            spans.append(span_logits.numpy()[mine[excerpt.lattice.last]])
+        odds = Odds.from_partitions if self.config.bmn.objective == "partition" else Odds.from_matching
+        return Evidence(
+            ad.timeline,
+            windows,
+            odds(lattice, np.pad(np.concatenate(boundaries), [(1, 0), (0, 0)]), np.concatenate(spans)),
+        )
 
-    @torch.no_grad()
     def decide(self, evidence: Evidence, decoding: DecodingConfig) -> list[Scene]:
-        ad, logits = evidence.ad, evidence.boundary_logits
-        lattice = Lattice.over(np.arange(len(logits)), round(self.config.bmn.longest_s / CLIP_S))
-        chances, _ = lattice.marginals(logits[lattice.last])
-        path = lattice.best_path(chances * (lattice.last - lattice.first) ** 0.5)
-        spans = split_at(path[:-1] * CLIP_S, ad.timeline.duration_s)
-        vectors = _pooled(ad, spans)
-        nearest = (vectors @ self.vectors.T).topk(min(decoding.neighbours, len(self.vectors)))
-        scores = self.labels[nearest.indices].mean(1)
-        known = self.network.classifier.out_features
-        classified = self.network.classifier(10 * vectors).sigmoid()
-        scores[:, :known] = classified.lerp(scores[:, :known], decoding.retrieval_weight)
+        timeline, windows, odds = evidence
+        lattice, scores = odds.lattice, odds.scores(decoding)
+        if decoding.selection == "nms":
+            chosen = lattice.suppress(scores, decoding.nms_threshold)
+        else:
+            bonus = decoding.boundary_weight * (odds.boundary - decoding.boundary_threshold)
+            chosen = lattice.best_partition(scores + bonus[lattice.last])
+        clips = lattice.clips[chosen]
+        tagged = self._tag(windows, clips)
+        tags = self.index.mix(tagged.vectors, tagged.tag_logits.sigmoid(), decoding).numpy()
+        overlap = tagged.overlap_logits.sigmoid().numpy()
+        confidence = scores[chosen] ** (1 - decoding.reranking) * overlap**decoding.reranking
+        boundaries_s = align((clips[:-1, 1] + clips[1:, 0]) / 2 * CLIP_S, timeline, decoding.alignment)
+        spans = split_at(boundaries_s, timeline.duration_s)
+        owners = np.searchsorted(boundaries_s, np.array(spans).mean(axis=1))
         return [
             Scene(
-                start_s=span.start_s,
-                end_s=span.end_s,
-                confidence=chances[lattice.index(*ends)],
-                tags=[
-                    TagScore(name=self.tags[tag].name, score=row[tag].item())
-                    for tag in row.argsort(descending=True)[:MAX_TAGS_PER_SCENE]
-                ],
+                start_s=span.start_s, end_s=span.end_s, confidence=confidence[at], tags=self._best(tags[at])
             )
-            for span, ends, row in zip(spans, pairwise(path), scores, strict=True)
+            for span, at in zip(spans, owners, strict=True)
         ]
 
     def scenes(self, ad: AdFeatures) -> list[Scene]:
         return self.decide(self.examine(ad), self.config.decoding)
 
     def with_scenes(self, ads: Sequence[LabelledAd], tags: Sequence[Tag]) -> Self:
+        """The same network, which also retrieves from these scenes and knows these tags."""
         known = {tag.name for tag in self.tags}
         every = [*self.tags, *(tag for tag in tags if tag.name not in known)]
-        vectors, labels = _scenes(ads, every)
-        labels = torch.cat([F.pad(self.labels, (0, len(every) - len(known))), labels])
-        return replace(self, tags=every, vectors=torch.cat([self.vectors, vectors]), labels=labels)
+        return replace(self, tags=every, index=self.index.plus(self._indexed(ads, every)))
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        tensors = {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
-        facts = {"config": self.config.model_dump(mode="json"), "tags": [list(tag) for tag in self.tags]}
-        return {**tensors, "index.vectors": self.vectors, "index.labels": self.labels}, facts
+        """Tensors for safetensors and facts for JSON. Those named `index.*` may be left out."""
+        lenses = self.reader.lenses._asdict() if self.reader.lenses else {}
+        parts = {
+            "network": self.network.state_dict(),
+            "lenses": {name: torch.from_numpy(array) for name, array in lenses.items()},
+            "index": self.index._asdict(),
+        }
+        tensors = {
+            f"{part}.{name}": tensor.clone(memory_format=torch.contiguous_format)
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        return tensors, {
+            "config": self.config.model_dump(mode="json"),
+            "tags": [list(tag) for tag in self.tags],
+            "widths": self.network.widths._asdict(),
+            "bert": self.reader.bert.facts() if self.reader.bert else None,
+        }
 
     @classmethod
     def from_state(cls, tensors: dict[str, Tensor], facts: dict[str, Any]) -> Self:
+        def part(prefix: str) -> dict[str, Tensor]:
+            return {
+                name.removeprefix(prefix): each for name, each in tensors.items() if name.startswith(prefix)
+            }
+
         config = StructureConfig.model_validate(facts["config"])
-        tags, picture_width = tensors["classifier.weight"].shape
-        network = Network(config, picture_width, tags).eval()
-        network.load_state_dict({name: tensors[name] for name in network.state_dict()})
-        tag_list = [Tag(*tag) for tag in facts["tags"]]
-        return cls(config, tag_list, network, tensors["index.vectors"], tensors["index.labels"])
+        bert = Bert.untrained(facts["bert"]) if facts["bert"] else None
+        network = Network(config, Widths(**facts["widths"]), bert)
+        network.load_state_dict(part("network."))
+        lenses = {name: tensor.numpy() for name, tensor in part("lenses.").items()}
+        reader = Reader(config, Lenses(**lenses) if lenses else None, bert)
+        return cls(
+            config, [Tag(*tag) for tag in facts["tags"]], reader, network.eval(), Index(**part("index."))
+        )
+
+    def _indexed(self, ads: Sequence[LabelledAd], tags: Sequence[Tag]) -> Index:
+        vectors, labels = [], []
+        for whole, scenes in ads:
+            ad = restrict(whole, self.config.modalities)
+            _, clips, scene_tags = Truth.of(scenes, tags, len(ad.picture))
+            clips[:, 1] = np.minimum(clips[:, 1], clips[:, 0] + self.config.bmn.longest_clips)
+            windows = self.reader.windows(ad, np.union1d(self.reader.joints(ad), clips))
+            vectors.append(self._tag(windows, clips).vectors)
+            labels.append(scene_tags)
+        return Index(torch.cat(vectors), joined(labels).bool())
+
+    @torch.no_grad()
+    def _tag(self, windows: Windows, clips: Ints) -> Tagged:
+        parts = []
+        for excerpt, owned in windows:
+            first, last = np.searchsorted(excerpt.lattice.joints, clips[np.isin(clips[:, 1], owned)]).T
+            if len(first):
+                encoded = self.network.encode(Batch.of([excerpt]))
+                spans = torch.from_numpy(excerpt.lattice.index(first, last))
+                parts += [self.network.tag(encoded, some) for some in spans.split(_PROPOSALS_AT_ONCE)]
+        return Tagged._make(torch.cat(column) for column in zip(*parts, strict=True))
+
+    def _best(self, scores: Floats) -> list[TagScore]:
+        best = np.argsort(-scores, kind="stable")[:MAX_TAGS_PER_SCENE]
+        return [TagScore(name=self.tags[tag].name, score=scores[tag]) for tag in best]
