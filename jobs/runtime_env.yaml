@@ -1,6 +1,6 @@
 # For `ray job submit --runtime-env`, from the root of a checkout. It ships this copy of adsray to
-# nodes that have its dependencies: a local cluster, or nodes that run the image in infra/.
+# nodes that have its dependencies, such as those that run the image in infra/.
 working_dir: .
-excludes: [/*, "!/adsray", "!/configs", "!/jobs", __pycache__]
+excludes: [/tests, /docs, /benchmarks, "*.mp4", "*.mov", "*.parquet", "*.safetensors"]
 env_vars:
   PYTHONUNBUFFERED: "1"

@@ -23,22 +23,21 @@ _STATUS_BY_CODE = {"too_large": 413, "too_long": 413, "empty_file": 400}
 _CODE_BY_STATUS = {401: "unauthorized", 404: "not_found", 413: "too_large"}
 
 
-def create_app(analyzer: Analyzer, api_key: str | None) -> FastAPI:
+def create_app(analyzer: Analyzer, api_key: str | None, upload_limit: int = MAX_UPLOAD_BYTES) -> FastAPI:
     # FastAPI's pages of docs load their scripts from another site. /openapi.json is there.
     app = FastAPI(title="adsray", version=version("adsray"), docs_url=None, redoc_url=None)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_BYTES)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=upload_limit)  # If no length is stated.
     one_at_a_time = threading.Lock()
 
-    if api_key:
-
-        @app.middleware("http")  # Not a dependency, which would run only after the whole upload.
-        async def require_key(request: Request, call_next: Any) -> Response:
-            given = request.headers.get("authorization", "").encode("latin-1")
-            if request.url.path == "/healthz" or secrets.compare_digest(given, f"Bearer {api_key}".encode()):
-                return await call_next(request)
+    @app.middleware("http")  # Not a dependency, which would run only after the whole upload.
+    async def refuse_early(request: Request, call_next: Any) -> Response:
+        if api_key and request.url.path != "/healthz" and not _bears(request, api_key):
             return _refusal(
                 401, "send the key as `Authorization: Bearer KEY`", {"WWW-Authenticate": "Bearer"}
             )
+        if int(request.headers.get("content-length", 0)) > upload_limit:
+            return _refusal(413, f"the upload is over the limit of {upload_limit:,} bytes")
+        return await call_next(request)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -66,6 +65,11 @@ def create_app(analyzer: Analyzer, api_key: str | None) -> FastAPI:
         return _refusal(error.status_code, error.detail, error.headers)
 
     return app
+
+
+def _bears(request: Request, api_key: str) -> bool:
+    given = request.headers.get("authorization", "").encode("latin-1")
+    return secrets.compare_digest(given, f"Bearer {api_key}".encode())
 
 
 def _refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

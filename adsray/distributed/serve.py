@@ -8,7 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from fastapi import FastAPI
+import ray
 from ray import serve
+from ray._common.network_utils import build_address
+from ray._common.tls_utils import add_port_to_grpc_server
+from ray.serve._private import replica
 
 from adsray.core import storage
 from adsray.core.config import Section
@@ -27,6 +31,7 @@ KEY_VARIABLE = "ADSRAY_API_KEY"
 @serve.ingress()
 class Endpoint:
     def __init__(self, model: Model | str, api_key: str | None = None) -> None:
+        _keep_replica_on_its_nodes_address()
         loaded = Model.load(model) if isinstance(model, str) else model
         self._analyzer = Analyzer(loaded, usable_threads())
         self._analyzer.extractor.load(loaded.recipe.keys)
@@ -34,6 +39,12 @@ class Endpoint:
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return create_app(self._analyzer, self._api_key)
+
+
+def _keep_replica_on_its_nodes_address() -> None:
+    """Left alone, a replica opens its internal port on every interface, even when Ray is on loopback."""
+    address = build_address(ray.util.get_node_ip_address(), 0)
+    replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)
 
 
 class Arguments(Section):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import ray
+import torch
 from ray.exceptions import RayTaskError
 from ray.train import FailureConfig, RunConfig, ScalingConfig
 from ray.train.torch import TorchTrainer
@@ -84,7 +85,7 @@ class LoopOnWorkers:
         if isinstance(result.return_value, AdsrayError):
             raise result.return_value
         weights, losses = result.return_value
-        network.eval().load_state_dict(weights)
+        network.eval().load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
         return losses
 
 
@@ -94,4 +95,5 @@ def _train_one_rank(given: dict[str, Any]) -> Any:
         losses = Loop(given["engine"])(network, *lesson, seed=given["seed"])
     except AdsrayError as error:
         return error  # Raised, it would be retried, and it would happen again.
-    return network.state_dict(), losses
+    # Ray Train refuses to return tensors.
+    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}, losses

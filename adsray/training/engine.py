@@ -46,10 +46,12 @@ def running_engine(
 def _import_deepspeed() -> Any:
     if importlib.util.find_spec("deepspeed") is None:
         raise AdsrayError("training needs DeepSpeed, which installs on Linux only")
+    if not torch.cuda.is_available():
+        os.environ.setdefault("DS_ACCELERATOR", "cpu")  # Or it warns that it found no other.
     with redirect_stdout(sys.stderr):  # Its logger keeps the stream that it finds on import.
         import deepspeed
-    # This op only speeds up exchanges between CPU ranks, and costs a C++ compiler and a minute.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    # Otherwise it compiles an op for exchanges between CPU ranks, which takes g++ and a minute.
+    deepspeed.ops.__compatible_ops__ = {}
     return deepspeed
 
 

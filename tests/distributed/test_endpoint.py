@@ -1,7 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from adsray.distributed import endpoint
+from adsray.distributed.endpoint import create_app
 from adsray.model.analyzer import Analyzer
 from adsray.model.model import Model
 from tests.media.videos import footage, write_video
@@ -13,9 +13,7 @@ KEY = {"Authorization": "Bearer secret"}
 def client(recipe, extractor):
     analyzer = Analyzer(Model(recipe), threads=1)
     analyzer.extractor = extractor
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(endpoint, "MAX_UPLOAD_BYTES", 100_000)
-        return TestClient(endpoint.create_app(analyzer, api_key="secret"))
+    return TestClient(create_app(analyzer, api_key="secret", upload_limit=100_000))
 
 
 def test_the_name_of_an_upload_is_only_a_label(client, tmp_path):

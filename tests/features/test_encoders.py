@@ -70,7 +70,7 @@ def test_an_ad_has_its_shots_and_captions(ad, rendered_ad):
     scene_starts_s = np.cumsum([take.frames for take in takes])[:-1] / 25
     assert np.abs(ad.timeline.shot_changes_s - scene_starts_s[:, None]).min(1).max() < 0.01
     assert len(ad.timeline.shots) == len(takes) + 2
-    assert {takes[0].setting.caption, "FIZZO", "Taste the sparkle"} <= {each.text for each in ad.captions}
+    assert {takes[1].setting.caption, "FIZZO", "Taste the sparkle"} <= {each.text for each in ad.captions}
 
 
 def test_prompts_share_the_space_of_the_pictures(ad, recipe):
