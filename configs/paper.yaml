@@ -38,3 +38,11 @@ structure:
     retrieval_weight: 0.5
     neighbours: 10
     similarity_exponent: 1.0
+
+features:
+  encoders:
+    cnn: {kind: picture, source: microsoft/resnet-50, fused: false}
+    mfcc: {kind: mfcc, fused: false}
+
+interest:
+  model: video  # The paper's run 5. `picture` is its picture model.

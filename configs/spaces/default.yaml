@@ -13,3 +13,7 @@ structure.decoding.neighbours: {low: 3, high: 20}
 structure.decoding.reranking: {low: 0.0, high: 0.6}
 structure.decoding.inner_exponent: {low: 0.0, high: 1.0}
 structure.decoding.boundary_threshold: {low: 0.4, high: 0.6}
+
+interest.concepts.penalty: {low: 0.2, high: 20.0, log: true}
+interest.concepts.mixture_share: {low: 0.0, high: 4.0}
+interest.concepts.cuts_share: {low: 0.0, high: 1.5}
