@@ -23,6 +23,17 @@ def test_what_analyze_writes_evaluate_scores(trained_project, tmp_path, capsys, 
     assert (status, json.loads(printed)["boundary_f1"]) == (0, 1)
 
 
+def test_a_mediaeval_run_and_ratings_are_scored(trained_project, tmp_path, capsys):
+    folder = trained_project.folder
+    analyze = ["analyze", "--store", folder / "store", "--model", folder]
+    lines = [line.split(",") for line in run(capsys, *analyze, "--format", "mediaeval")[1].splitlines()]
+    first_scene_s = trained_project.labels["ad0.mp4"]["annotations"][0]["segment"][1]
+    assert lines[0][:3] == ["ad0", f"0-{round(first_scene_s * 8) - 1}.mp4", "1"]
+    run(capsys, *analyze, "--out", tmp_path / "out.jsonl")
+    scores = json.loads(run(capsys, "evaluate", folder / "interest.csv", tmp_path / "out.jsonl", "--json")[1])
+    assert scores["spearman"] > 0.9
+
+
 def test_a_failed_video_is_a_line_and_status_1(project, trained_project, capsys):
     project.store.record([Entry("/ads/song.mp4", "song.mp4", 1, "", None, "no_video_track", "only sound")])
     status, printed, _ = run(

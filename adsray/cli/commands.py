@@ -10,14 +10,13 @@ from typing import Any
 
 import adsray
 
-FORMATS = ("jsonl", "challenge")
+FORMATS = ("jsonl", "challenge", "mediaeval")
 
 
 def analyze(format: str = "jsonl", out: str | None = None, **options: Any) -> int:
     """Split videos into scenes, tag them and score their interestingness."""
     from adsray.core import storage
     from adsray.core.progress import say
-    from adsray.export.challenge import to_submission
 
     failures = []
 
@@ -30,16 +29,25 @@ def analyze(format: str = "jsonl", out: str | None = None, **options: Any) -> in
 
     if out:
         storage.check_writable(storage.absolute(out).rpartition("/")[0])
-    lines: Iterable[str] = (result.model_dump_json() for result in results())
-    if format == "challenge":
-        analyses = (result for result in results() if isinstance(result, adsray.Analysis))
-        lines = [json.dumps(to_submission(analyses), ensure_ascii=False)]
+    lines = _lines(results(), format)
     if out:
         storage.write_bytes(out, "".join(f"{line}\n" for line in lines).encode())
     else:
         for line in lines:
             _print(line)
     return 1 if failures else 0
+
+
+def _lines(results: "Iterable[adsray.Analysis | adsray.Failure]", format: str) -> Iterable[str]:
+    from adsray.export.challenge import to_submission
+    from adsray.export.mediaeval import to_run
+
+    if format == "jsonl":
+        return (result.model_dump_json() for result in results)
+    analyses = (result for result in results if isinstance(result, adsray.Analysis))
+    if format == "challenge":
+        return [json.dumps(to_submission(analyses), ensure_ascii=False)]
+    return to_run(analyses)
 
 
 def extract(**options: Any) -> int:
@@ -78,13 +86,13 @@ def add_scenes(**options: Any) -> int:
 
 
 def evaluate(as_json: bool = False, **options: Any) -> int:
-    """Score predicted scenes and tags against labels."""
+    """Score predicted scenes and tags, or interestingness, against labels."""
     scores = adsray.evaluate(**options).model_dump()
     if as_json:
         return _report(scores)
-    by_tag = scores.pop("ap_by_tag")
+    by_tag = scores.pop("ap_by_tag", {})
     for name, score in [*scores.items(), *((f"AP of {tag}", ap) for tag, ap in by_tag.items())]:
-        _print(f"{score:.6f}  {name}")
+        _print(f"{'undefined' if score is None else format(score, '.6f')}  {name}")
     return 0
 
 

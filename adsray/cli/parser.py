@@ -25,6 +25,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "FILE", "help": "scenes and tags: the challenge's JSON, CSV or xlsx"},
     "interest": {"metavar": "FILE", "help": "a table of interestingness: video, start_s, end_s, score"},
     "tags": {"metavar": "FILE", "help": "the tag list (default: the tags that the labels use)"},
+    "descriptions": {"metavar": "FILE", "help": "a table of video and description, for models that read one"},
+    "interest-from": {"metavar": "MODEL", "help": "borrow this model's interestingness part"},
+    "holdout": {"action": "store_true", "help": "try each trial on the first fold alone: an 80/20 split"},
     "folds": {"metavar": "FILE", "help": "a table of video and fold (default: 5 balanced folds)"},
     "space": {"metavar": "FILE", "help": "the search space, in YAML"},
     "trials": {
@@ -32,7 +35,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": _whole_number(1, 10_000),
         "help": "trials for each part (default: 16)",
     },
-    "metric": {"metavar": "NAME", "help": "what structuring maximises: map, boundary_f1, auc or auc_f1"},
+    "metric": {
+        "metavar": "NAME",
+        "help": "what to maximise in place of map or spearman, such as boundary_f1",
+    },
     "seed": {"metavar": "N", "type": _whole_number(0, 2**31), "help": "default: 0"},
     "skip-missing": {"action": "store_true", "help": "go on without labelled ads that are missing or failed"},
     "format": {"choices": commands.FORMATS, "type": str.lower, "help": "default: jsonl"},
@@ -40,8 +46,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "host": {"help": "default: 127.0.0.1. Any address beyond loopback needs ADSRAY_API_KEY"},
     "port": {"type": _whole_number(1, 65535), "help": "default: 8000"},
 }
-_TRAINING = "labels interest tags config seed skip-missing"
-_SWEEPING = f"{_TRAINING} folds space trials metric"
+_TRAINING = "labels interest interest-from descriptions tags config seed skip-missing"
+_SWEEPING = f"{_TRAINING} folds holdout space trials metric"
 
 
 def build_parser() -> ArgumentParser:
@@ -63,14 +69,15 @@ def build_parser() -> ArgumentParser:
             sub.add_argument(f"--{option}", required=option in required.split(), **_OPTIONS[option])
         return sub
 
-    add(commands.analyze, inputs="*", required="model", optional="store format out")
+    add(commands.analyze, inputs="*", required="model", optional="store descriptions format out")
     add(commands.extract, inputs="+", required="store", optional="config")
     add(commands.train, required="store out", optional=_TRAINING)
     add(commands.sweep, required="store out", optional=_SWEEPING)
     add(commands.run, inputs="+", required="out", optional=f"store {_SWEEPING}")
     add(commands.add_scenes, required="model store labels out", optional="skip-missing")
     evaluate = add(commands.evaluate, optional="tags json")
-    evaluate.add_argument("truth", metavar="TRUTH", help="labelled scenes")
+    evaluate.add_argument("truth", metavar="TRUTH", help="labelled scenes, or ratings")
+    evaluate.add_argument("--interest", action="store_true", help="score the ratings, if TRUTH holds both")
     evaluate.add_argument("predictions", metavar="PREDICTIONS", help="a submission, or what `analyze` prints")
     add(commands.serve, required="model", optional="host port")
     add(commands.demo, optional="out")

@@ -39,6 +39,8 @@ class Scene(_Timed):
 
 class Shot(_Timed):
     keyframe_s: Seconds
+    frames: tuple[int, int]
+    """The first and the last, counted from 0."""
     interestingness: Score | None = None
 
 

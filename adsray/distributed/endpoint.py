@@ -7,9 +7,9 @@ import threading
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response, UploadFile
+from fastapi import FastAPI, Form, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -44,21 +44,24 @@ def create_app(analyzer: Analyzer, api_key: str | None, upload_limit: int = MAX_
         return {"status": "ok"}
 
     @app.post("/v1/analyze", response_model=Analysis, responses={"4XX": {"model": Failure}})
-    def analyze(file: UploadFile) -> Analysis | JSONResponse:
-        """Scenes, tags, shots, captions and interestingness of the video in the form field `file`."""
+    def analyze(
+        file: UploadFile, description: Annotated[str, Form(max_length=10_000)] = ""
+    ) -> Analysis | JSONResponse:
+        """Scenes, tags, shots, captions and interestingness of the video or picture in `file`."""
         with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
             path = Path(scratch, "video")  # The caller's file name is only ever a label.
             with path.open("wb") as saved:
                 shutil.copyfileobj(file.file, saved)
             with one_at_a_time:
-                result = analyzer.analyze_file(path, file.filename or "upload")
+                result = analyzer.analyze_file(path, file.filename or "upload", description)
         if isinstance(result, Failure):
             return JSONResponse(result.model_dump(), _STATUS_BY_CODE.get(result.error.code, 422))
         return result
 
     @app.exception_handler(RequestValidationError)
-    async def without_a_file(request: Request, error: RequestValidationError) -> JSONResponse:
-        return _refusal(400, "send the video as the form field `file`, as `curl -F file=@spot.mp4` does")
+    async def bad_form(request: Request, error: RequestValidationError) -> JSONResponse:
+        fault = error.errors()[0]
+        return _refusal(400, f"form field `{fault['loc'][-1]}`: {fault['msg']}. Try `curl -F file=@spot.mp4`")
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:

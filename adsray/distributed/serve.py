@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fastapi import FastAPI
 import ray
+from fastapi import FastAPI
 from ray import serve
 from ray._common.network_utils import build_address
 from ray._common.tls_utils import add_port_to_grpc_server

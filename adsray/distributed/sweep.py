@@ -10,28 +10,29 @@ from adsray.distributed.cluster import ray_running
 from adsray.distributed.search import search
 from adsray.distributed.train import train_on_ray
 from adsray.export.sweep_folder import SweepFolder
-from adsray.training.config import Config
 from adsray.training.dataset import Dataset
 from adsray.training.folds import folds_for
+from adsray.training.request import Request
 from adsray.training.space import Space, below
 from adsray.training.tasks import Task, tasks_for
 from adsray.training.trial import Experiment
 
 
 def sweep_on_ray(
+    request: Request,
     dataset: Dataset,
-    config: Config,
-    space: Space,
     *,
+    space: Space,
     listed_folds: Mapping[str, int] | None,
+    holdout: bool,
     trials: int,
     metric: str | None,
-    seed: int,
     out: storage.Address,
 ) -> dict[str, Any]:
+    config, seed = request.config, request.seed
     folds = folds_for(dataset, listed_folds, seed)
     experiments = [
-        Experiment(task, config, below(space, task.part), folds, _metric_of(task, metric), seed)
+        Experiment(task, config, below(space, task.part), folds, _metric_of(task, metric), seed, holdout)
         for task in tasks_for(dataset)
     ]
     folder = SweepFolder(out)
@@ -40,7 +41,7 @@ def sweep_on_ray(
             "videos": {video: entry.content for video, entry in dataset.entries.items()},
             "features": sorted(dataset.recipe.keys),
             "labels": dataset.labels,
-            "folds": folds,
+            "folds": [folds, holdout],
             "settings": [config.structure, config.interest],
             "search space": sorted(space.items()),
             "metric": [experiment.metric for experiment in experiments],
@@ -55,7 +56,7 @@ def sweep_on_ray(
             winners.append(folder.winner(experiment.task.part))
             config = config.changed(winners[-1].settings)
         say("Training the winners on all the ads.")
-        model = train_on_ray(dataset, config, seed)
+        model = train_on_ray(request.start, dataset, config, seed)
 
     selection = {
         winner.part: {

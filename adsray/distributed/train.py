@@ -36,13 +36,13 @@ def trial_resources(engine: EngineConfig) -> tuple[dict[str, float], int]:
     return {"CPU": 1}, cpus
 
 
-def train_on_ray(dataset: Dataset, config: Config, seed: int) -> Model:
+def train_on_ray(start: Model, dataset: Dataset, config: Config, seed: int) -> Model:
     """As a task, because the driver may sit on a head node that is not meant for work."""
     with ray_running():
         resources, _ = trial_resources(config.engine)
         train = ray.remote(train_model).options(num_cpus=resources["CPU"], num_gpus=resources.get("GPU", 0))
         try:
-            return ray.get(train.remote(dataset, config, seed, fit_for(config.engine)))
+            return ray.get(train.remote(start, dataset, config, seed, fit_for(config.engine)))
         except RayTaskError as error:
             raise error.cause if isinstance(error.cause, AdsrayError) else error from None
 

@@ -24,7 +24,8 @@ from adsray.export.tables import to_csv
 from adsray.features.hub import digest
 from adsray.model.describe import describe
 from adsray.training.dataset import Dataset
-from adsray.training.tasks import InterestTask, Predictions
+from adsray.training.interest_task import InterestTask
+from adsray.training.tasks import Predictions
 from adsray.training.trial import Trial
 
 FORMAT = Format("sweep", "sweep.json", version=1)

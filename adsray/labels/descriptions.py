@@ -1,9 +1,15 @@
 """Tables that say in words what each ad is about."""
 
-from adsray.core.errors import AdsrayError
+import logging
+from collections.abc import Mapping
+
+from adsray.core.errors import AdsrayError, bulleted
 from adsray.core.storage import Address
 from adsray.labels.files import at, read_file
 from adsray.labels.table import VIDEO, Column, read_table
+from adsray.labels.videos import match_videos
+
+logger = logging.getLogger(__name__)
 
 DESCRIPTION = Column(
     "description", "descriptions summary synopsis storyline 描述 简介", "text about brief copy keywords"
@@ -21,3 +27,10 @@ def read_descriptions(address: Address) -> dict[str, str]:
                 if text and descriptions.setdefault(video, text) != text:
                     raise AdsrayError(f"an earlier row describes {video} otherwise. Join the two")
     return descriptions
+
+
+def descriptions_by_address(descriptions: Mapping[str, str], videos: Mapping[str, str]) -> dict[str, str]:
+    found = match_videos(descriptions, videos)
+    if unused := [name for name in descriptions if name not in found]:
+        logger.warning("These descriptions fit none of the videos:%s", bulleted(unused, most=5))
+    return {address: descriptions[name] for name, address in found.items()}

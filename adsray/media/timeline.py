@@ -21,3 +21,8 @@ class Timeline:
     @property
     def shots(self) -> list[Span]:
         return split_at(self.shot_changes_s, self.duration_s)
+
+    def frames_of(self, span: Span) -> tuple[int, int]:
+        """The first and the last frame of a span whose ends were rounded to milliseconds."""
+        first, end = self.frame_times_s.searchsorted([span.start_s - 1e-3, span.end_s - 1e-3]).tolist()
+        return first, max(first, end - 1)

@@ -29,7 +29,12 @@ def describe(video: str, ad: AdFeatures, scenes: Sequence[Scene], rater: Rater |
             for scene, score in zip(scenes, rate([scene.span for scene in scenes]), strict=True)
         ],
         shots=[
-            Shot(**shot._asdict(), keyframe_s=_keyframe_s(shot, clip_scores), interestingness=score)
+            Shot(
+                **shot._asdict(),
+                keyframe_s=_keyframe_s(shot, clip_scores),
+                frames=timeline.frames_of(shot),
+                interestingness=score,
+            )
             for shot, score in zip(timeline.shots, rate(timeline.shots), strict=True)
         ],
         captions=ad.captions,

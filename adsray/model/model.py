@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import safetensors.torch
@@ -33,6 +33,21 @@ class Model:
         whole_ad = Scene(start_s=0, end_s=ad.timeline.duration_s, confidence=0, tags=[])
         scenes = self.structure.scenes(ad) if self.structure else [whole_ad]
         return describe(video, ad, scenes, self.interest)
+
+    def with_interest_of(self, folder: storage.Address) -> Self:
+        """Borrow another model's interestingness part. The card says so."""
+        lender = self.load(folder)
+        if lender.interest is None:
+            raise AdsrayError(f"{folder} has no interestingness part to lend")
+        ours = {encoder.name: encoder.key for encoder in self.recipe.encoders}
+        for encoder in lender.recipe.encoders:
+            if encoder.name in lender.interest.encoders and ours.get(encoder.name) != encoder.key:
+                raise AdsrayError(
+                    f"the interestingness part of {folder} reads the encoder {encoder.name!r} "
+                    f"({encoder.source or encoder.kind}), and this config has not the same under that name"
+                )
+        credit = {"interest_from": {"model": storage.absolute(folder), "card": lender.card}}
+        return replace(self, interest=lender.interest, card=self.card | credit)
 
     def save(self, folder: storage.Address) -> None:
         """Weights are named by content and model.json goes last, so a model is never half replaced."""

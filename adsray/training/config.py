@@ -36,9 +36,11 @@ class Config(Section):
     def changed(self, changes: Mapping[str, Any], origin: object = "config") -> Self:
         """A copy with some settings changed. Keys are nested, or dotted as in `engine.workers`."""
         try:
-            return self.model_validate(_merged(self.model_dump(), changes))
+            changed = self.model_validate(_merged(self.model_dump(), changes))
         except ValidationError as error:
             raise UsageError(f"{origin}:{bulleted(map(self._explain, error.errors()))}") from None
+        changed.interest.check_inputs(changed.features)
+        return changed
 
     def setting(self, path: str) -> Any:
         return functools.reduce(

@@ -1,14 +1,13 @@
 """Labels joined to the stored features of their ads."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from adsray.core.errors import AdsrayError, UsageError, VideoError, bulleted
 from adsray.core.progress import say
 from adsray.core.storage import Address
-from adsray.core.time import Span
 from adsray.features.ad import AdFeatures
 from adsray.features.recipe import Recipe
 from adsray.features.store import PARALLEL_READS, Entry, Store
@@ -16,14 +15,17 @@ from adsray.labels import (
     LabelledScene,
     Rating,
     Tag,
+    in_seconds,
     match_videos,
+    read_descriptions,
     read_ratings,
     read_scenes,
     read_tags,
     tags_of,
     tile,
+    with_own_files,
 )
-from adsray.labels.tiling import MAX_OVERLAP_S
+from adsray.labels.descriptions import descriptions_by_address
 from adsray.media.inputs import Source
 
 
@@ -34,25 +36,50 @@ class Labels:
     scenes: dict[str, list[LabelledScene]]
     ratings: dict[str, list[Rating]]
     tags: list[Tag]
+    descriptions: dict[str, str]
 
     @classmethod
-    def read(cls, labels: Address | None, interest: Address | None, tags: Address | None) -> Self:
+    def read(
+        cls,
+        labels: Address | None,
+        interest: Address | None = None,
+        tags: Address | None = None,
+        descriptions: Address | None = None,
+    ) -> Self:
         if labels is None and interest is None:
             raise UsageError("there is nothing to learn from: give --labels, --interest or both")
         if labels is None and tags is not None:
             raise UsageError("--tags lists the tags of --labels, which is not given")
         scenes = read_scenes(labels) if labels else {}
-        ratings = read_ratings(interest) if interest else {}
-        return cls(scenes, ratings, tags_of(scenes, read_tags(tags) if tags else None))
-
-    def check_all_are_among(self, sources: Iterable[Source]) -> None:
-        names = {source.address: source.name for source in sources}
-        _report_unusable(
-            self.absent(match_videos(self.scenes, names) | match_videos(self.ratings, names)), skip=False
+        return cls(
+            scenes,
+            read_ratings(interest) if interest else {},
+            tags_of(scenes, read_tags(tags) if tags else None),
+            read_descriptions(descriptions) if descriptions else {},
         )
 
-    def absent(self, found: Container[str]) -> list[str]:
-        return [f"{name}: no such video" for name in self.scenes | self.ratings if name not in found]
+    def renamed(self, videos: Mapping[str, str]) -> tuple[Self, dict[str, str], list[str]]:
+        """Meet the videos, given as names by address.
+
+        Returns the labels under one name for each ad, each such name's address, and who is absent.
+        """
+        ratings = with_own_files(self.ratings, videos)
+        with_scenes, with_ratings = match_videos(self.scenes, videos), match_videos(ratings, videos)
+        name_at = {address: name for name, address in [*with_ratings.items(), *with_scenes.items()]}
+        described = descriptions_by_address(self.descriptions, videos)
+        found = replace(
+            self,
+            scenes={name: self.scenes[name] for name in with_scenes},
+            ratings={name_at[address]: ratings[name] for name, address in with_ratings.items()},
+            descriptions={name: described.get(address, "") for address, name in name_at.items()},
+        )
+        absent = (self.scenes.keys() - with_scenes.keys()) | (ratings.keys() - with_ratings.keys())
+        addresses = dict(sorted((name, address) for address, name in name_at.items()))
+        return found, addresses, [f"{name}: no such video" for name in sorted(absent)]
+
+    def check_all_are_among(self, sources: Iterable[Source]) -> None:
+        *_, absent = self.renamed({source.address: source.name for source in sources})
+        _report_unusable(absent, skip=False)
 
 
 @dataclass(frozen=True)
@@ -72,25 +99,18 @@ class Dataset:
         cls, labels: Labels, store: Store, entries: Iterable[Entry], recipe: Recipe, *, skip_missing: bool
     ) -> Self:
         by_address = {entry.address: entry for entry in entries}
-        stored_names = {address: entry.name for address, entry in by_address.items()}
-        with_scenes = match_videos(labels.scenes, stored_names)
-        with_ratings = match_videos(labels.ratings, stored_names)
-        name_at = {address: name for name, address in [*with_ratings.items(), *with_scenes.items()]}
-        labelled = {
-            name_at[address]: by_address[address] for address in sorted(name_at, key=name_at.__getitem__)
-        }
-
-        ads, problems = _read_features(store, labelled, recipe)
-        _report_unusable(problems + labels.absent(with_scenes | with_ratings), skip=skip_missing)
-        scenes = {name: labels.scenes[name] for name in ads if name in with_scenes}
-        renamed = {name_at[address]: labels.ratings[name] for name, address in with_ratings.items()}
-        ratings = {name: renamed[name] for name in ads if name in renamed}
+        found, addresses, absent = labels.renamed({address: e.name for address, e in by_address.items()})
+        labelled = {name: by_address[address] for name, address in addresses.items()}
+        ads, failed = _read_features(store, labelled, recipe)
+        _report_unusable(failed + absent, skip=skip_missing)
+        ads = {name: replace(ad, description=found.descriptions[name]) for name, ad in ads.items()}
+        scenes = {name: found.scenes[name] for name in ads if name in found.scenes}
+        ratings = {name: found.ratings[name] for name in ads if name in found.ratings}
         if (labels.scenes and not scenes) or (labels.ratings and not ratings):
             raise AdsrayError("none of the labelled ads is left to train on")
         tiled, ratings = _fit_to_videos(scenes, ratings, ads)
-        return cls(
-            recipe, {name: labelled[name] for name in ads}, ads, Labels(scenes, ratings, labels.tags), tiled
-        )
+        usable = replace(found, scenes=scenes, ratings=ratings)
+        return cls(recipe, {name: labelled[name] for name in ads}, ads, usable, tiled)
 
 
 def _read_features(
@@ -133,13 +153,10 @@ def _fit_to_videos(
         except AdsrayError as error:
             problems.append(f"--labels, {name}: {error}")
     for name, rated in ratings.items():
-        end_s = ads[name].timeline.duration_s
-        spanned[name] = [Rating(span or Span(0, end_s), score) for span, score in rated]
-        problems += [
-            f"--interest, {name}: {span.start_s:g} to {span.end_s:g} s goes past the end at {end_s:g} s"
-            for span, _ in rated
-            if span and (0 < span.start_s >= end_s or span.end_s > end_s + MAX_OVERLAP_S)
-        ]
+        try:
+            spanned[name] = in_seconds(rated, ads[name].timeline)
+        except AdsrayError as error:
+            problems.append(f"--interest, {name}: {error}")
     if problems:
         raise AdsrayError(f"some labels do not fit their videos:{bulleted(problems)}")
     return tiled, spanned

@@ -1,21 +1,20 @@
 """The two things that adsray learns, behind the one interface that training and sweeps use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
 
 from adsray.core.errors import UsageError
 from adsray.core.learning import Fit
 from adsray.core.results import Scene
-from adsray.core.time import Span
 from adsray.features.prompts import prompt_embedder
-from adsray.interest.rater import Rater
 from adsray.labels import PredictedScene
-from adsray.metrics import score_structure, spearman
+from adsray.metrics import score_structure
 from adsray.model.model import Model
 from adsray.structure.structurer import Structurer
 from adsray.training.config import Config
 from adsray.training.dataset import Dataset
+from adsray.training.interest_task import InterestTask
 
 Predictions = dict[str, list[Any]]
 Scores = dict[str, Any]
@@ -69,35 +68,6 @@ class StructureTask:
         return score_structure(truth, predicted).model_dump()
 
 
-@dataclass(frozen=True)
-class InterestTask:
-    dataset: Dataset
-    part: ClassVar[str] = "interest"
-    metrics: ClassVar[tuple[str, ...]] = ("spearman",)
-
-    @property
-    def videos(self) -> list[str]:
-        return list(self.dataset.labels.ratings)
-
-    def train(self, videos: Sequence[str], config: Config, seed: int, fit: Fit) -> Rater:
-        ads = [(self.dataset.ads[video], self.spans(video), self.truth(video)) for video in videos]
-        return Rater.train(ads, config.interest, seed=seed, fit=fit)
-
-    def hold_out(self, trained: Rater, videos: Sequence[str]) -> Predict:
-        rated = {video: trained.rate(self.dataset.ads[video], self.spans(video)).tolist() for video in videos}
-        return lambda config: rated
-
-    def score(self, predictions: Mapping[str, Sequence[float]]) -> Scores:
-        truth = [score for video in predictions for score in self.truth(video)]
-        return {"spearman": spearman(truth, [score for scores in predictions.values() for score in scores])}
-
-    def spans(self, video: str) -> list[Span]:
-        return [rating.span for rating in self.dataset.labels.ratings[video] if rating.span]
-
-    def truth(self, video: str) -> list[float]:
-        return [rating.score for rating in self.dataset.labels.ratings[video]]
-
-
 def tasks_for(dataset: Dataset) -> list[Task]:
     tasks: list[Task] = [StructureTask(dataset), InterestTask(dataset)]
     return [task for task in tasks if task.videos]
@@ -109,9 +79,9 @@ def checked_metric(metric: str | None) -> str | None:
     return metric
 
 
-def train_model(dataset: Dataset, config: Config, seed: int, fit: Fit) -> Model:
+def train_model(start: Model, dataset: Dataset, config: Config, seed: int, fit: Fit) -> Model:
     """Train every part that has labels, on all of them."""
     tasks = tasks_for(dataset)
     parts = {task.part: task.train(task.videos, config, seed, fit) for task in tasks}
     card = {"seed": seed, "trained_on_ads": {task.part: len(task.videos) for task in tasks}}
-    return Model(dataset.recipe, card=card, **parts)
+    return replace(start, card=start.card | card, **parts)

@@ -44,11 +44,13 @@ class Experiment:
     folds: Mapping[str, int]
     metric: str
     seed: int
+    holdout: bool = False
+    """Try only the first fold: of five, that is an 80/20 split."""
 
     def splits(self) -> Iterator[tuple[list[str], list[str]]]:
         """Each fold's training ads and held-out ads."""
         videos = self.task.videos
-        for fold in sorted({self.folds[video] for video in videos}):
+        for fold in sorted({self.folds[video] for video in videos})[: 1 if self.holdout else None]:
             yield [v for v in videos if self.folds[v] != fold], [v for v in videos if self.folds[v] == fold]
 
     def run(self, trial: Trial, fit: Fit) -> Iterator[tuple[Trial, Predictions | None]]:

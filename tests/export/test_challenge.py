@@ -14,7 +14,7 @@ ANALYSIS = Analysis(
     height=9,
     interestingness=None,
     scenes=[Scene(start_s=0, end_s=4, confidence=0.5, tags=[TagScore(name="story", score=0.8)])],
-    shots=[Shot(start_s=0, end_s=4, keyframe_s=1)],
+    shots=[Shot(start_s=0, end_s=4, keyframe_s=1, frames=(0, 99))],
     captions=[],
 )
 

@@ -17,7 +17,7 @@ def folder(trained_project, tmp_path):
 
 def test_a_saved_model_answers_as_the_trained_one_did(trained_project, folder):
     dataset = trained_project.dataset()
-    trained = train_model(dataset, trained_project.config, seed=0, fit=Loop())
+    trained = train_model(Model(dataset.recipe), dataset, trained_project.config, seed=0, fit=Loop())
     expected = [trained.analyze(name, ad) for name, ad in dataset.ads.items()]
     assert adsray.analyze(model=folder, store=trained_project.store.address) == expected
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
@@ -40,6 +40,19 @@ def test_a_part_without_labels_invents_nothing_and_replaces_the_old_one(project,
     [scene] = adsray.analyze(model=folder, store=project.store.address)[0].scenes
     assert (scene.tags, scene.confidence) == ([], 0)
     assert scene.interestingness is not None
+
+
+def test_the_interest_part_can_be_borrowed_from_a_model_with_the_same_encoder(project, folder):
+    options = project.options | {"interest": None, "interest_from": folder}
+    card = adsray.train(**options, out=project.folder / "borrower")
+    assert card["interest_from"]["model"] == str(folder)
+    results = [adsray.analyze(model=m, store=project.store.address) for m in (folder, card["model"])]
+    assert results[0][0].interestingness == results[1][0].interestingness
+
+    other = {"picture": None, "s3d": {"kind": "picture_arrays", "source": "arrays"}}
+    options["config"] = project.config.changed({"features.encoders": other})
+    with pytest.raises(AdsrayError, match="reads the encoder 'picture'"):
+        adsray.train(**options, out=project.folder / "other")
 
 
 def test_added_scenes_bring_their_new_tag(project, folder):

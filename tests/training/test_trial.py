@@ -38,6 +38,14 @@ def test_a_fold_is_predicted_without_its_own_labels(project):
     assert [video for video in honest if honest[video] == misled[video]] == held_out
 
 
+def test_a_holdout_is_the_first_fold_alone(project):
+    task = StructureTask(project.dataset())
+    [(training, testing)] = Experiment(
+        task, project.config, {}, project.folds, "map", 0, holdout=True
+    ).splits()
+    assert (len(training), testing) == (6, ["ad0.mp4", "ad3.mp4", "ad6.mp4"])
+
+
 def test_settings_that_cannot_train_fail_the_trial_with_the_cause(project):
     [(trial, _)] = states(project, project.dataset(), settings={WEIGHT: 7})
     assert trial.status == "failed"
