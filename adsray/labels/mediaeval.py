@@ -105,7 +105,7 @@ def _read(
             if _is_header(cells, columns) or is_comment(cells):
                 continue
             with at(f"row {number}"):
-                if not _fills(cells, columns):
+                if [place for place, cell in enumerate(cells) if cell != ""] != list(range(len(columns))):
                     raise AdsrayError(f"does not hold just these {len(columns)} values: {','.join(columns)}")
                 video, name, value = str(cells[0]), str(cells[1]), parse(cells[2], cells[3])
                 frames_of(name)
@@ -121,15 +121,12 @@ def _lines(content: bytes, columns: tuple[str, ...]) -> Iterator[Line] | None:
     for sheet in read_sheets(content):
         with suppress(AdsrayError):  # With the wrong separator, quotes need not pair up.
             top = islice(sheet.lines, MAX_ROWS_ABOVE_HEADER + 1)
-            if first := next((line for line in top if _fills(line[1][: len(columns)], columns)), None):
-                _, cells = first
-                if _is_header(cells, columns) or _NAME.fullmatch(str(cells[1])):
-                    return chain([first], sheet.lines)
+            for number, cells in top:
+                if _is_header(cells, columns) or (len(cells) > 1 and _NAME.fullmatch(str(cells[1]))):
+                    return chain([(number, cells)], sheet.lines)
+                if sum(cell != "" for cell in cells) > 1:  # No title, but the header of some other table.
+                    break
     return None
-
-
-def _fills(cells: list[Cell], columns: tuple[str, ...]) -> bool:
-    return [place for place, cell in enumerate(cells) if cell != ""] == list(range(len(columns)))
 
 
 def _is_header(cells: list[Cell], columns: tuple[str, ...]) -> bool:

@@ -1,0 +1,51 @@
+"""What interestingness adds to the time of analysing ads, once everything is loaded.
+
+python benchmarks/interest_time.py MODEL VIDEO...
+"""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from adsray.features.runtime import usable_threads
+from adsray.features.stages import Extractor
+from adsray.model.model import Model
+
+seconds: Counter[str] = Counter()
+
+
+@contextmanager
+def timed(step: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds.update({step: time.perf_counter() - started})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("model", help="a model with an interestingness part")
+    parser.add_argument("videos", nargs="+", type=Path)
+    arguments = parser.parse_args()
+    model = Model.load(arguments.model)
+    with closing(Extractor(model.recipe, usable_threads())) as extractor:
+        model.analyze("warm-up", extractor.features(arguments.videos[0]))
+        for video in arguments.videos:
+            with timed("features"):
+                ad = extractor.features(video)
+            with timed("scenes"):
+                replace(model, interest=None).analyze(video.name, ad)
+            with timed("scenes and interest"):
+                model.analyze(video.name, ad)
+    without_s = seconds["features"] + seconds["scenes"]
+    added_s = seconds["scenes and interest"] - seconds["scenes"]
+    print(
+        f"{without_s:.2f} s without interestingness, which adds {added_s:.3f} s ({added_s / without_s:.1%})"
+    )
+
+
+if __name__ == "__main__":
+    main()
