@@ -56,11 +56,12 @@ class Batch(NamedTuple):
         """From [all clips, width] to [excerpts, clips, width]."""
         return clips.new_zeros(*self.clip_mask.shape, clips.shape[1]).index_put((self.clip_mask,), clips)
 
-    def covered(self, spans: Tensor) -> tuple[Tensor, Tensor]:
-        """For some of the spans: the excerpt of each, and a mask [spans, clips] of the clips in it."""
-        first, last = self.first[spans], self.last[spans]
-        clips = torch.arange(self.clip_mask.shape[1], device=spans.device)
-        return self.excerpt[first], (self.joint[first, None] <= clips) & (clips < self.joint[last, None])
+    def inside(self, spans: Tensor) -> Tensor:
+        """[spans, all clips] Which clips lie in each of these spans."""
+        lengths = self.clip_mask.sum(dim=1)
+        joints = self.joint + (lengths.cumsum(dim=0) - lengths)[self.excerpt]
+        clips = torch.arange(len(self.clips), device=spans.device)
+        return (joints[self.first[spans], None] <= clips) & (clips < joints[self.last[spans], None])
 
 
 def joined(arrays: Sequence[Floats | Ints]) -> Tensor:

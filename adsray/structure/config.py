@@ -9,6 +9,7 @@ from adsray.core.learning import Schedule
 from adsray.core.time import CLIP_S
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Alignment = Literal["strongest", "nearest", "none"]
 Modality = Literal["picture", "colour", "sound", "text"]
 
 ATTENTION_HEADS = 4
@@ -86,7 +87,7 @@ class DecodingConfig(Section):
     boundary_threshold: Share = 0.5
     """A partition gains its scenes' scores, and weight × (probability − threshold) for each boundary."""
     nms_threshold: Share = 0.01
-    alignment: Literal["strongest", "nearest", "none"] = "strongest"
+    alignment: Alignment = "strongest"
     reranking: Share = 0.0
     """The weight of the tagger's predicted IoU in a scene's confidence, against the proposal's score."""
     retrieval_weight: Share = 0.2

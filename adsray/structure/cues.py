@@ -18,6 +18,8 @@ from adsray.structure.vectors import range_means, unit
 
 _REACHES = (2, 4, 8, 16)
 """How many clips on each side of a joint are compared."""
+_RIFT_REACH = 4
+"""A rift is a joint inside a span at which nothing this near on one side resembles the other."""
 _SURROUNDINGS = 6
 
 
@@ -74,12 +76,12 @@ class _Likeness:
             before, after = (joints - reach, joints), (joints, joints + reach)
             cues += [best[:, reach - 1], self._mean(before, after)]
             cues += [self._mean(before, before), self._mean(after, after)]
-        return [*cues, best[:, 3] - best[:, 3].mean(), np.full(len(joints), self._matrix.mean())]
+        return cues
 
     def within(self, starts: Ints, ends: Ints, joints: Ints) -> list[Floats]:
         span, middles = (starts, ends), (starts + ends) // 2
         inside = (starts[:, None] < joints) & (joints < ends[:, None])
-        rifts = inside * (1 - self._best_matches(joints)[:, 3])
+        rifts = inside * (1 - self._best_matches(joints)[:, _RIFT_REACH - 1])
         return [
             self._mean(span, span),
             self._mean((starts, np.maximum(middles, starts + 1)), (middles, ends)),
@@ -107,20 +109,14 @@ class _Likeness:
 
 
 def _changes_across(signals: Signals, joints: Ints) -> list[Floats]:
-    def sides(values: Floats, reach: int, gap: int = 0) -> list[Floats]:
-        after = joints + gap
-        return [range_means(values, joints - reach, joints), range_means(values, after, after + reach)]
-
     def shift(values: Floats, reach: int) -> Floats:
-        return np.abs(np.subtract(*sides(values, reach)))
+        return np.abs(
+            range_means(values, joints - reach, joints) - range_means(values, joints, joints + reach)
+        )
 
-    cuts = signals.change[:, :1]
     return [
         range_means(signals.change, joints, joints + 1),
-        *sides(cuts, 4, gap=1),
-        *sides(cuts, 12, gap=1),
         shift(signals.tags, 3),
-        *(np.linalg.norm(shift(signals.tags, reach), axis=1) for reach in (1, 3, 8)),
         np.linalg.norm(shift(signals.sound, 3), axis=1),
         shift(signals.letters, 2),
     ]
@@ -128,17 +124,10 @@ def _changes_across(signals: Signals, joints: Ints) -> list[Floats]:
 
 def _contents(signals: Signals, starts: Ints, ends: Ints) -> list[Floats]:
     tags = range_means(signals.tags, starts, ends)
-    variance = (range_means(signals.tags**2, starts, ends) - tags**2).clip(min=0)
+    tag_spread = np.sqrt((range_means(signals.tags**2, starts, ends) - tags**2).clip(min=0))
     change = range_means(signals.change, starts + 1, ends)
-    return [
-        tags,
-        np.sqrt(variance),
-        np.sqrt(variance.sum(axis=1)),
-        variance.sum(axis=1) * (ends - starts),
-        change,
-        np.log1p(change[:, 0] * (ends - starts - 1)),
-        range_means(signals.letters, starts, ends),
-    ]
+    cuts = change[:, 0] * (ends - starts - 1)
+    return [tags, tag_spread, change, np.log1p(cuts), range_means(signals.letters, starts, ends)]
 
 
 def _position(joints: Ints, clip_count: int) -> list[Floats]:

@@ -58,7 +58,7 @@ class Reader:
     def windows(self, ad: AdFeatures, joints: Ints) -> list[tuple[Excerpt, range]]:
         """For inference: an excerpt around each block, which answers for the spans that end at its joints."""
         excerpts = self._excerpts(ad, joints, before=self.config.bmn.longest_clips, after=_LOOK_AHEAD_CLIPS)
-        owned = (range(start + 1, end + 1) for start, end in pairwise(self._edges(ad)))
+        owned = (range(start + 1 if start else 0, end + 1) for start, end in pairwise(self._edges(ad)))
         return list(zip(excerpts, owned, strict=True))
 
     def _edges(self, ad: AdFeatures) -> Ints:

@@ -1,14 +1,14 @@
 """Between the grid of clips and the frames: where scenes may start, and exactly when they do."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
 from adsray.core.arrays import Floats, Ints
-from adsray.core.time import CLIP_S
+from adsray.core.time import CLIP_S, Span, split_at
 from adsray.features.ad import AdFeatures
 from adsray.media.timeline import Timeline
+from adsray.structure.config import Alignment
 from adsray.structure.vectors import unit
 
 _SCENE_FRAME_CHANGE = 0.1
@@ -35,7 +35,17 @@ def block_edges(clip_count: int, longest: int) -> Ints:
     return np.arange(blocks + 1) * clip_count // blocks
 
 
-def align(times_s: Floats, timeline: Timeline, rule: Literal["strongest", "nearest", "none"]) -> Floats:
+def cover(clips: Ints, timeline: Timeline, rule: Alignment) -> list[tuple[int, Span]]:
+    """Stretches chosen spans over the video, and says which row of `clips` each came from.
+
+    Neighbours share the gap between them. A span that alignment shrinks to nothing is left out.
+    """
+    boundaries_s = align((clips[:-1, 1] + clips[1:, 0]) / 2 * CLIP_S, timeline, rule)
+    spans = split_at(boundaries_s, timeline.duration_s)
+    return [(int(np.searchsorted(boundaries_s, sum(span) / 2)), span) for span in spans]
+
+
+def align(times_s: Floats, timeline: Timeline, rule: Alignment) -> Floats:
     """Scene-guided alignment: moves each boundary to a frame close by at which the picture changes."""
     if rule == "none":
         return times_s

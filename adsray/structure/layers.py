@@ -10,12 +10,12 @@ _MOST_DEVIATIONS = 5
 
 class Scaler(nn.Module):
     mean: Tensor
-    deviation: Tensor
+    scale: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("deviation", torch.ones(width))
+        self.register_buffer("scale", torch.ones(width))
 
     def fit(self, rows: Tensor, tracks: list[int] | None = None) -> None:
         """The columns of a track share one scale, which keeps the angles within it."""
@@ -23,10 +23,10 @@ class Scaler(nn.Module):
         if tracks:
             variance = torch.cat([part.mean().expand_as(part) for part in variance.split(tracks)])
         # What never varied in training says nothing, however it varies later.
-        self.mean, self.deviation = rows.mean(dim=0), variance.sqrt().where(variance > 1e-10, torch.inf)
+        self.mean, self.scale = rows.mean(dim=0), variance.rsqrt().where(variance > 1e-10, 0)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return ((rows - self.mean) / self.deviation).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        return ((rows - self.mean) * self.scale).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
 class Convolution(nn.Conv1d):

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from adsray.structure.batch import Batch
 from adsray.structure.bert import Bert
 from adsray.structure.config import StructureConfig
-from adsray.structure.fusion import Fusion
+from adsray.structure.fusion import Fusion, Locator
 from adsray.structure.layers import Scaler, Scorers
 from adsray.structure.pem import Pem
 from adsray.structure.tagging import Tagged, Tagger
@@ -56,19 +55,18 @@ class Network(nn.Module):
         self.span_scorers = (
             Scorers(widths.span_cues, bmn.span_outputs, cues, cues.span_noise) if cues.scorers else None
         )
-        self.locator = Fusion(fusion, clip_width, widths.text) if config.tagging.locate else None
-        self.location = nn.Embedding(2, clip_width) if config.tagging.locate else None
+        self.locator = Locator(fusion, clip_width, widths.text) if config.tagging.locate else None
         self.tagger = Tagger(config.tagging, fusion.width, widths.tracks, widths.span_cues, widths.tags)
 
     def encode(self, batch: Batch) -> Encoded:
         text = self.bert(batch.text, batch.text_mask) if self.bert else batch.text.float()
         batch = batch._replace(
-            clips=batch.padded(self.scale_clips(batch.clips)),
+            clips=self.scale_clips(batch.clips),
             text=text,
             joint_cues=self.scale_joints(batch.joint_cues),
             span_cues=self.scale_spans(batch.span_cues),
         )
-        return Encoded(batch, self.fusion(batch.clips, batch.clip_mask, batch.text, batch.text_mask))
+        return Encoded(batch, self.fusion(batch))
 
     def match(self, encoded: Encoded) -> Matched:
         batch, states = encoded
@@ -81,14 +79,7 @@ class Network(nn.Module):
 
     def tag(self, encoded: Encoded, spans: Tensor) -> Tagged:
         batch, states = encoded
-        excerpt, inside = batch.covered(spans)
+        inside = batch.inside(spans)
         shares = inside / inside.sum(dim=1, keepdim=True)
-        if self.locator and self.location:
-            marked = batch.clips[excerpt] + self.location(inside.long())
-            states = self.locator(
-                marked, batch.clip_mask[excerpt], batch.text[excerpt], batch.text_mask[excerpt]
-            )
-        else:
-            states = states[excerpt]
-        clips = torch.cat([shares[excerpt == row] @ each for row, each in enumerate(batch.clips)])
-        return self.tagger((shares[..., None] * states).sum(dim=1), clips, batch.span_cues[spans])
+        fused = self.locator(batch, inside) if self.locator else shares @ states[batch.clip_mask]
+        return self.tagger(fused, shares @ batch.clips, batch.span_cues[spans])

@@ -27,13 +27,13 @@ class Index(NamedTuple):
         labels = pad(self.labels[kept], (0, newer.labels.shape[1] - self.labels.shape[1]))
         return Index(torch.cat([self.vectors[kept], newer.vectors]), torch.cat([labels, newer.labels]))
 
-    def mix(self, vectors: Tensor, classified: Tensor, decoding: DecodingConfig) -> Tensor:
-        """Mixes retrieved tags with the classifier's. Tags that it never saw come from retrieval alone."""
+    def mix(self, vectors: Tensor, classified: Tensor, taught: Tensor, decoding: DecodingConfig) -> Tensor:
+        """Mixes retrieved tags with the classifier's. Those it was never taught come from retrieval alone."""
         if not len(self.vectors):
             return classified
         similarity, nearest = (vectors @ self.vectors.T).topk(min(decoding.neighbours, len(self.vectors)))
         weights = (decoding.similarity_exponent * similarity.clamp(min=1e-6).log()).softmax(dim=1)
         retrieved = (weights[..., None] * self.labels[nearest]).sum(dim=1)
-        known = classified.shape[1]
-        mixed = classified.lerp(retrieved[:, :known], decoding.retrieval_weight)
-        return torch.cat([mixed, retrieved[:, known:]], dim=1).clamp(0, 1)
+        added = (0, self.labels.shape[1] - len(taught))
+        shares = torch.where(pad(taught, added), decoding.retrieval_weight, 1.0)
+        return pad(classified, added).lerp(retrieved, shares).clamp(0, 1)

@@ -1,4 +1,4 @@
-"""From the network's logits to the probability of each boundary and the confidence of each span."""
+"""From the network's logits to the odds of each boundary and span, and from those to scenes."""
 
 from typing import NamedTuple, TypeVar
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from torch import Tensor
 
-from adsray.core.arrays import Floats
+from adsray.core.arrays import Floats, Ints
 from adsray.core.time import iou
 from adsray.structure.config import DecodingConfig
 from adsray.structure.lattice import Lattice
@@ -42,7 +42,17 @@ class Odds(NamedTuple):
         boundary[0] = 1
         return cls(lattice, boundary, _expected_credit(lattice.clips.astype(np.float32), chances))
 
-    def scores(self, decoding: DecodingConfig) -> Floats:
+    def choose(self, decoding: DecodingConfig) -> tuple[Ints, Floats]:
+        """The joints at the ends of the spans that become scenes, in order, and their scores."""
+        lattice, scores = self.lattice, self._scores(decoding)
+        if decoding.selection == "nms":
+            chosen = lattice.suppress(scores, decoding.nms_threshold)
+        else:
+            bonus = decoding.boundary_weight * (self.boundary - decoding.boundary_threshold)
+            chosen = lattice.best_partition(scores + bonus[lattice.last])
+        return lattice.clips[chosen], scores[chosen]
+
+    def _scores(self, decoding: DecodingConfig) -> Floats:
         """The paper's score: both ends are boundaries, the span fits, and no boundary lies inside it."""
         ends = self.boundary[self.lattice.first] * self.boundary[self.lattice.last]
         return (

@@ -11,7 +11,6 @@ from torch import Tensor
 from adsray.core.arrays import Floats, Ints
 from adsray.core.learning import Fit
 from adsray.core.results import MAX_TAGS_PER_SCENE, Scene, TagScore
-from adsray.core.time import CLIP_S, split_at
 from adsray.features.ad import AdFeatures
 from adsray.labels.types import LabelledScene, Tag
 from adsray.media.timeline import Timeline
@@ -19,7 +18,7 @@ from adsray.structure.batch import Batch, joined
 from adsray.structure.bert import Bert
 from adsray.structure.config import DecodingConfig, StructureConfig
 from adsray.structure.excerpts import Excerpt, Reader, restrict
-from adsray.structure.joints import align
+from adsray.structure.joints import cover
 from adsray.structure.lattice import Lattice
 from adsray.structure.learner import Learner, collate
 from adsray.structure.lenses import Lenses
@@ -88,32 +87,22 @@ class Structurer:
             spans.append(span_logits.numpy()[mine[excerpt.lattice.last]])
         odds = Odds.from_partitions if self.config.bmn.objective == "partition" else Odds.from_matching
         return Evidence(
-            ad.timeline,
-            windows,
-            odds(lattice, np.pad(np.concatenate(boundaries), [(1, 0), (0, 0)]), np.concatenate(spans)),
+            ad.timeline, windows, odds(lattice, np.concatenate(boundaries), np.concatenate(spans))
         )
 
     def decide(self, evidence: Evidence, decoding: DecodingConfig) -> list[Scene]:
         timeline, windows, odds = evidence
-        lattice, scores = odds.lattice, odds.scores(decoding)
-        if decoding.selection == "nms":
-            chosen = lattice.suppress(scores, decoding.nms_threshold)
-        else:
-            bonus = decoding.boundary_weight * (odds.boundary - decoding.boundary_threshold)
-            chosen = lattice.best_partition(scores + bonus[lattice.last])
-        clips = lattice.clips[chosen]
+        clips, scores = odds.choose(decoding)
         tagged = self._tag(windows, clips)
-        tags = self.index.mix(tagged.vectors, tagged.tag_logits.sigmoid(), decoding).numpy()
+        classified = tagged.tag_logits.sigmoid()
+        tags = self.index.mix(tagged.vectors, classified, self.network.tagger.taught, decoding).numpy()
         overlap = tagged.overlap_logits.sigmoid().numpy()
-        confidence = scores[chosen] ** (1 - decoding.reranking) * overlap**decoding.reranking
-        boundaries_s = align((clips[:-1, 1] + clips[1:, 0]) / 2 * CLIP_S, timeline, decoding.alignment)
-        spans = split_at(boundaries_s, timeline.duration_s)
-        owners = np.searchsorted(boundaries_s, np.array(spans).mean(axis=1))
+        confidence = scores ** (1 - decoding.reranking) * overlap**decoding.reranking
         return [
             Scene(
                 start_s=span.start_s, end_s=span.end_s, confidence=confidence[at], tags=self._best(tags[at])
             )
-            for span, at in zip(spans, owners, strict=True)
+            for at, span in cover(clips, timeline, decoding.alignment)
         ]
 
     def scenes(self, ad: AdFeatures) -> list[Scene]:

@@ -24,6 +24,8 @@ class Tagger(nn.Module):
     track_scale: Tensor
     words: Tensor
     prior: Tensor
+    taught: Tensor
+    """Which tags had an example."""
 
     def __init__(self, config: TaggingConfig, fused: int, tracks: list[int], cues: int, tags: int) -> None:
         super().__init__()
@@ -35,6 +37,7 @@ class Tagger(nn.Module):
         self.register_buffer("track_scale", torch.cat(scales), persistent=False)
         self.register_buffer("words", torch.zeros(tracks[0], tags))
         self.register_buffer("prior", torch.zeros(tags))
+        self.register_buffer("taught", torch.zeros(tags, dtype=torch.bool))
         self.trust_in_words = nn.Parameter(torch.ones(tags))
         self.classifier = nn.Linear(fused + config.direct * sum(tracks) + cues, tags)
         self.overlap = nn.Linear(fused + cues, 1)
@@ -43,6 +46,7 @@ class Tagger(nn.Module):
         """Before any training, a tag is as likely as it is common, and more so where its words fit."""
         self.words = words / (clips[:, : len(words)] @ words).square().mean(dim=0).sqrt().clamp(min=1e-6)
         self.prior = ((labels.sum(dim=0) + 0.5) / (len(labels) + 1)).logit()
+        self.taught = labels.any(dim=0)
 
     def forward(self, fused: Tensor, clips: Tensor, cues: Tensor) -> Tagged:
         """Each input is pooled over the proposal."""

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adsray.media.timeline import Timeline
-from adsray.structure.joints import align, block_edges, changing_joints
+from adsray.structure.joints import align, block_edges, changing_joints, cover
 from tests.structure.ads import made_up_ad
 
 
@@ -18,6 +18,12 @@ def test_alignment_moves_boundaries_to_changing_frames_within_reach(rule, expect
     change[[9, 12, 24, 31]] = 0.3, 0.9, 0.9, 0.05
     timeline = Timeline(4.0, 64, 36, np.arange(40) / 10, change, np.array([]))
     assert align(np.array([1.0, 2.0, 3.0]), timeline, rule).tolist() == expected
+
+
+def test_neighbours_share_a_gap_and_a_span_that_alignment_closes_is_left_out():
+    timeline = Timeline(6.2, 64, 36, np.array([0, 4.25]), np.array([0, 0.9]), np.array([4.25]))
+    clips = np.array([[1, 3], [5, 8], [8, 9], [9, 11]])
+    assert cover(clips, timeline, "nearest") == [(0, (0, 2)), (1, (2, 4.25)), (3, (4.25, 6.2))]
 
 
 def test_a_new_look_is_a_candidate_even_without_a_shot_change():

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -39,12 +41,17 @@ def test_the_loss_is_a_mean_over_examples_so_that_workers_can_share_a_batch(mode
     assert learner(collate(examples, np.random.default_rng(0))).item() == pytest.approx(np.mean(apart), 1e-4)
 
 
-def test_the_location_embedding_tells_the_tagger_where_a_proposal_lies(paper):
-    network, excerpt = paper.network, example(paper, *made_up_ad(20)).excerpt
-    seen = []
-    hook = network.locator.register_forward_hook(lambda _, inputs, __: seen.append(inputs[0]))
-    encoded = network.encode(Batch.of([excerpt]))
-    network.tag(encoded, torch.tensor(excerpt.lattice.index(np.array([2]), np.array([5]))))
-    hook.remove()
-    inside = [int(2 <= clip < 5) for clip in range(excerpt.lattice.joints[-1])]
-    torch.testing.assert_close((seen[0] - encoded.batch.clips)[0], network.location.weight[inside])
+@torch.no_grad()
+def test_the_tagger_of_the_paper_reads_the_whole_ad_and_is_told_where_a_proposal_lies(paper):
+    network, excerpt = copy.deepcopy(paper.network), example(paper, *made_up_ad(20)).excerpt
+    span = torch.tensor(excerpt.lattice.index(np.array([0]), np.array([2])))
+
+    def vector(of):
+        return network.tag(network.encode(Batch.of([of])), span).vectors
+
+    usual, picture = vector(excerpt), excerpt.tracks[0].copy()
+    picture[-1] *= -1
+    assert not torch.equal(vector(excerpt._replace(tracks=[picture, *excerpt.tracks[1:]])), usual)
+    assert not torch.equal(vector(excerpt._replace(text=-excerpt.text)), usual)
+    network.locator.location.weight[1] = network.locator.location.weight[0]
+    assert not torch.equal(vector(excerpt), usual)

@@ -4,7 +4,7 @@ import torch
 from adsray.labels import LabelledScene, Tag
 from adsray.structure.config import DecodingConfig
 from adsray.structure.retrieval import Index
-from tests.structure.ads import made_up_ad
+from tests.structure.ads import made_up_ad, train
 
 CARTOON = ["story", "cartoon", "片尾"]
 
@@ -12,7 +12,9 @@ CARTOON = ["story", "cartoon", "片尾"]
 def test_retrieved_tags_are_the_similarity_weighted_mean_of_the_nearest():
     index = Index(torch.tensor([[0.6, 0.8], [1.0, 0.0], [0.0, 1.0]]), torch.eye(3).bool())
     decoding = DecodingConfig(neighbours=2, similarity_exponent=1, retrieval_weight=0.5)
-    mixed = index.mix(torch.tensor([[1.0, 0.0]]), torch.tensor([[0.0, 0.0, 1.0]]), decoding)
+    mixed = index.mix(
+        torch.tensor([[1.0, 0.0]]), torch.tensor([[0.0, 0.0, 1.0]]), torch.ones(3).bool(), decoding
+    )
     assert mixed[0].tolist() == pytest.approx([0.5 * 0.6 / 1.6, 0.5 * 1 / 1.6, 0.5])
 
 
@@ -24,6 +26,12 @@ def test_a_new_tag_wins_without_retraining(default, weight):
     assert [scene.tags[0].name for scene in scenes] == CARTOON
     assert taught.network is default.network
     assert len(default.tags) == 3
+
+
+def test_so_does_a_tag_that_was_listed_but_had_no_example():
+    model = train(ads=[made_up_ad(seed, ["story", "片尾"]) for seed in range(4)], steps=40)
+    taught = model.with_scenes([made_up_ad(30, ["product"])], [Tag("product")])
+    assert taught.scenes(made_up_ad(32, ["product"])[0])[0].tags[0].name == "product"
 
 
 def test_a_scene_added_again_takes_its_newer_labels(default):
