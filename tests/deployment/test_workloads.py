@@ -1,0 +1,72 @@
+"""Jobs and Serve configs. KubeRay's schemas are not at hand, so its files are checked by their parts."""
+
+import shlex
+from importlib.metadata import version
+
+import pytest
+import yaml
+from ray._common.utils import import_attr
+from ray.runtime_env import RuntimeEnv
+from ray.serve.schema import ServeDeploySchema
+
+from adsray.cli.parser import build_parser
+from adsray.distributed.serve import KEY_VARIABLE, Arguments
+from tests.conftest import ROOT
+from tests.deployment.tools import load
+
+JOB = load("cluster/kuberay/job.yaml")["spec"]
+SERVICE = load("cluster/kuberay/service.yaml")["spec"]
+CLUSTERS = {"job": JOB["rayClusterSpec"], "service": SERVICE["rayClusterConfig"]}
+SERVE_FILES = {file.name: load(file) for file in sorted(ROOT.glob("serve/*.yaml"))}
+SERVE_CONFIGS = SERVE_FILES | {"kuberay": yaml.safe_load(SERVICE["serveConfigV2"])}
+
+
+def pods(cluster):
+    return [group["template"]["spec"] for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"])]
+
+
+def test_the_runtime_environment_has_only_fields_that_ray_knows(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    written = load("jobs/runtime_env.yaml")
+    assert set(written) <= RuntimeEnv.known_fields
+    assert RuntimeEnv(**written).has_working_dir()
+
+
+@pytest.mark.parametrize("name", SERVE_CONFIGS)
+def test_serves_schema_accepts_it_and_it_builds_the_endpoint(name):
+    # Left alone, Serve ignores a key that it does not know.
+    [application] = ServeDeploySchema.model_validate(SERVE_CONFIGS[name], extra="forbid").applications
+    built = import_attr(application.import_path)(Arguments(**application.args))
+    assert [deployment.name for deployment in application.deployments] == [built._bound_deployment.name]
+
+
+@pytest.mark.parametrize("name", SERVE_FILES)
+def test_a_serve_file_listens_on_loopback(name):
+    assert SERVE_FILES[name]["http_options"]["host"] == "127.0.0.1"
+
+
+def test_every_pod_of_the_service_needs_the_key_from_a_secret():
+    for pod in pods(CLUSTERS["service"]):
+        [key] = (entry for entry in pod["containers"][0]["env"] if entry["name"] == KEY_VARIABLE)
+        assert set(key["valueFrom"]["secretKeyRef"]) == {"name", "key"}
+
+
+@pytest.mark.parametrize("name", CLUSTERS)
+def test_kubernetes_schema_accepts_its_pods(name):
+    kubernetes = pytest.importorskip("kubernetes_validate")
+    for pod in pods(CLUSTERS[name]):
+        kubernetes.validate({"apiVersion": "v1", "kind": "Pod", "spec": pod}, "1.33", strict=True)
+
+
+@pytest.mark.parametrize("name", CLUSTERS)
+def test_the_cluster_is_closed_and_names_this_ray(name):
+    cluster = CLUSTERS[name]
+    assert cluster["authOptions"] == {"mode": "token"}
+    assert cluster["headGroupSpec"]["serviceType"] == "ClusterIP"
+    assert cluster["rayVersion"].split(".")[:2] == version("ray").split(".")[:2]
+
+
+def test_the_jobs_command_is_one_that_adsray_takes():
+    words = shlex.split(JOB["entrypoint"])
+    assert words[:3] == ["python", "-m", "adsray"]
+    assert build_parser().parse_args(words[3:]).out.startswith("s3://YOUR_BUCKET/out/")
