@@ -39,7 +39,7 @@ class Scene(_Timed):
 
 class Shot(_Timed):
     keyframe_s: Seconds
-    frames: tuple[int, int]
+    frames: tuple[int, int] | None = None
     """The first and the last, counted from 0."""
     interestingness: Score | None = None
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import ray.data
+from ray.util.metrics import Counter
 
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.distributed.cluster import capacity, ray_running
@@ -86,10 +87,15 @@ def extract_on_ray(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterato
     """Each video's row for the index, as soon as its features are in the store."""
     with ray_running():
         _quieten_ray_data()
+        videos = Counter("adsray_videos", "Videos extracted", tag_keys=("outcome",))
+        video_seconds = Counter("adsray_video_seconds", "Seconds of video extracted")
         for batch in _pipeline(jobs, store, recipe).iter_batches(batch_size=None, prefetch_batches=0):
             for item in map(pickle.loads, batch["pickled"]):
                 if isinstance(item, AdsrayError):
                     raise item
+                videos.inc(tags={"outcome": "failed" if item.error else "done"})
+                if item.duration_s:
+                    video_seconds.inc(item.duration_s)
                 yield item
 
 
@@ -109,8 +115,9 @@ def _pipeline(jobs: Sequence[Job], store: Store, recipe: Recipe) -> ray.data.Dat
                 min_size=1,
                 max_size=actors,
                 initial_size=actors,
-                # A video queued behind a long one could have gone to an actor that is idle.
-                max_tasks_in_flight_per_actor=1,
+                # A second video hides Ray's pause between two, but in a short job it may wait
+                # behind a long one while another actor is idle.
+                max_tasks_in_flight_per_actor=1 if len(jobs) < 16 * actors else 2,
             ),
             max_task_retries=_RETRIES,
             **resources,

@@ -12,6 +12,7 @@ import optuna
 from pydantic_core import to_json
 from ray import tune
 from ray.tune.search.optuna import OptunaSearch
+from ray.util.metrics import Gauge
 
 from adsray.core.errors import AdsrayError
 from adsray.core.progress import say
@@ -83,6 +84,7 @@ class _Referee(tune.Stopper):
         self._metric = experiment.metric
         self._folds = len(list(experiment.splits()))
         self._folder = folder
+        self._gauge = Gauge("adsray_trial_score", "Score of each complete trial", ("part", "trial"))
         self._stopping = EarlyStopping(finished)
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
@@ -94,6 +96,7 @@ class _Referee(tune.Stopper):
             f"{trial.part} trial {trial.number}: {done} of {self._folds} folds, {trial.error or trial.status}"
         )
         if trial.status == "complete":
+            self._gauge.set(trial.score, {"part": trial.part, "trial": str(trial.number)})
             logger.info("%s trial %d: %s %.3f", trial.part, trial.number, self._metric, trial.score)
         if trial.status != "running":
             self._folder.record(trial, result["predictions"])

@@ -31,11 +31,12 @@ KEY_VARIABLE = "ADSRAY_API_KEY"
 @serve.ingress()
 class Endpoint:
     def __init__(self, model: Model | str, api_key: str | None = None) -> None:
+        self._api_key = api_key or os.environ.get(KEY_VARIABLE)
+        _check_guarded(_proxy_address()[0], self._api_key)
         _keep_replica_on_its_nodes_address()
         loaded = Model.load(model) if isinstance(model, str) else model
         self._analyzer = Analyzer(loaded, usable_threads())
         self._analyzer.extractor.load(loaded.recipe.keys)
-        self._api_key = api_key or os.environ.get(KEY_VARIABLE)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return create_app(self._analyzer, self._api_key)
@@ -60,8 +61,7 @@ def application(arguments: Arguments) -> Any:
 def serving(model: storage.Address, host: str, port: int) -> Iterator[str]:
     """The endpoint's URL, while it answers."""
     api_key = os.environ.get(KEY_VARIABLE)
-    if not api_key and not _is_loopback(host):
-        raise UsageError(f"other machines can reach {host}, so set {KEY_VARIABLE} to a secret first")
+    _check_guarded(host, api_key)
     loaded = Model.load(model)
     loaded.recipe.check_it_can_read_videos()
     with ray_running():
@@ -81,6 +81,20 @@ def _start_proxy(host: str, port: int) -> None:
         serve.start(http_options={"host": host, "port": port}, logging_config={"log_level": "WARNING"})
     except Exception as error:
         raise AdsrayError(f"Ray Serve cannot listen on {host}:{port}: {error}") from error
+    if (found := _proxy_address()) != (host, port):
+        raise UsageError(f"Ray Serve already runs on this cluster, with --host {found[0]} --port {found[1]}")
+    if APP_NAME in serve.status().applications:
+        raise UsageError("this cluster already serves adsray. `serve deploy` changes its model")
+
+
+def _proxy_address() -> tuple[str, int]:
+    client: Any = serve.context._get_global_client()
+    return client.http_config.host, client.http_config.port
+
+
+def _check_guarded(host: str, api_key: str | None) -> None:
+    if not api_key and not _is_loopback(host):
+        raise UsageError(f"other machines can reach {host}, so set {KEY_VARIABLE} to a secret first")
 
 
 def _is_loopback(host: str) -> bool:

@@ -31,4 +31,4 @@ def _items(analysis: Analysis) -> list[tuple[str, str, float | None]]:
     if item := item_in(analysis.video):
         return [(*item, analysis.interestingness)]
     video = posixpath.splitext(analysis.video)[0]
-    return [(video, "{}-{}.mp4".format(*shot.frames), shot.interestingness) for shot in analysis.shots]
+    return [(video, "{}-{}.mp4".format(*s.frames), s.interestingness) for s in analysis.shots if s.frames]

@@ -3,6 +3,7 @@
 sweep.json                  the format version, and digests of what the trials depend on
 trials/<part>-<n>.json      a finished trial, with its predictions beside it if it is complete
 trials.csv                  all trials as a table
+report.html                 the search at a glance
 summary.json                each part's winner
 predictions.jsonl           the structure winner's out-of-fold scenes
 interest_predictions.csv    the interest winner's out-of-fold scores
@@ -11,6 +12,7 @@ model/                      both winners, retrained on all the data
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +22,7 @@ from adsray.core import storage
 from adsray.core.errors import AdsrayError, bulleted
 from adsray.core.formats import Format, write_json
 from adsray.core.results import Scene
+from adsray.export.sweep_report import sweep_report
 from adsray.export.tables import to_csv
 from adsray.features.hub import digest
 from adsray.model.describe import describe
@@ -56,9 +59,10 @@ class SweepFolder:
         ]
 
     def record(self, trial: Trial, predictions: bytes | None) -> None:
+        ended = trial.model_copy(update={"finished_at": time.time()})
         if predictions:
             storage.write_bytes(self._trial_file(trial, "predictions.json"), predictions)
-        storage.write_bytes(self._trial_file(trial, "json"), to_json(trial, indent=1))
+        storage.write_bytes(self._trial_file(trial, "json"), to_json(ended, indent=1))
 
     def winner(self, part: str) -> Trial:
         trials = self.trials(part)
@@ -70,6 +74,7 @@ class SweepFolder:
     def publish(self, dataset: Dataset, winners: Sequence[Trial], summary: Mapping[str, Any]) -> None:
         storage.write_bytes(self._at("trials.csv"), to_csv([_row(trial) for trial in self.trials()]))
         write_json(self._at("summary.json"), summary)
+        storage.write_bytes(self._at("report.html"), sweep_report(self.trials(), summary).encode())
         for winner in winners:
             predictions = json.loads(storage.read_bytes(self._trial_file(winner, "predictions.json")))
             name, render = _PREDICTION_FILES[winner.part]

@@ -14,8 +14,10 @@ from adsray.core.time import CLIP_S
 from adsray.features.ocr import Ocr, shrink_for_finding
 from adsray.features.stillness import StillnessWatch, differ
 
-MOST_LINES_PER_PICTURE = 16
-"""The tallest are read. A screen recording can show a hundred, which are not captions."""
+MOST_LINES_PER_PICTURE = 24
+MOST_NEW_LINES_PER_PICTURE = 8
+"""The tallest go first. The rest of a card that stays is read from the next pictures, and the
+hundred labels of a scrolling screen, which are not captions, never are."""
 _LEAST_CONFIDENCE = 0.7
 _LEAST_CONFIDENCE_IN_ONE_CHARACTER = 0.97
 _SAME_TEXT = 0.85
@@ -41,26 +43,34 @@ class CaptionReader:
         self._ocr = ocr
         self._watch = StillnessWatch()
         self._lines: list[Line] = []
+        self._unread: list[Floats] = []
         self._readings: list[list[tuple[str, float]]] = []
 
     def add(self, picture: Pixels) -> None:
         small = shrink_for_finding(picture)
         if self._watch.sees_change(small):
             found = sorted(self._ocr.find_lines(small, picture.shape), key=_thickness, reverse=True)
-            top_down = sorted(found[:MOST_LINES_PER_PICTURE], key=lambda corners: tuple(corners[0, ::-1]))
-            self._lines = [self._line_at(corners, picture) for corners in top_down]
-        self._readings.append([(line.text, line.confidence) for line in self._lines if line.is_text])
+            pairs = [(corners, self._known(corners, picture)) for corners in found[:MOST_LINES_PER_PICTURE]]
+            self._lines = [known for _, known in pairs if known]
+            self._unread = [corners for corners, known in pairs if not known]
+        self._lines += [self._read(corners, picture) for corners in self._unread[:MOST_NEW_LINES_PER_PICTURE]]
+        del self._unread[:MOST_NEW_LINES_PER_PICTURE]
+        top_down = sorted(self._lines, key=lambda line: tuple(line.corners[0, ::-1]))
+        self._readings.append([(line.text, line.confidence) for line in top_down if line.is_text])
 
     def finish(self, duration_s: float) -> list[Caption]:
         return join_readings(self._readings, duration_s)
 
-    def _line_at(self, corners: Floats, picture: Pixels) -> Line:
-        for known in self._lines:
-            in_same_place = np.abs(known.corners - corners).max() < _thickness(corners) / 3
-            if in_same_place and not _line_changed(known, picture):
-                return known
-        pixels = get_rotate_crop_image(picture, corners)
-        return Line(corners, _behind(corners, picture).copy(), *self._ocr.read_line(pixels))
+    def _known(self, corners: Floats, picture: Pixels) -> Line | None:
+        for line in self._lines:
+            in_same_place = np.abs(line.corners - corners).max() < _thickness(corners) / 3
+            if in_same_place and not _line_changed(line, picture):
+                return line
+        return None
+
+    def _read(self, corners: Floats, picture: Pixels) -> Line:
+        text, confidence = self._ocr.read_line(get_rotate_crop_image(picture, corners))
+        return Line(corners, _behind(corners, picture).copy(), text, confidence)
 
 
 def _thickness(corners: Floats) -> float:

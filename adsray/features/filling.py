@@ -33,8 +33,8 @@ def plan(sources: Sequence[Source], store: Store, recipe: Recipe) -> tuple[list[
     done, jobs, renamed = [], [], []
     for source in sources:
         known = index.get(source.address)
-        unchanged = known is not None and (known.size, known.stamp) == (source.size, source.stamp)
-        entry = Entry(*source, content=known.content if known and unchanged else None)
+        unchanged = known and not known.error and (known.size, known.stamp) == (source.size, source.stamp)
+        entry = known._replace(name=source.name) if known and unchanged else Entry(*source)
         if missing := frozenset(key for key in recipe.keys if entry.content not in stored.get(key, ())):
             jobs.append(Job(entry, missing))
         else:
@@ -68,7 +68,7 @@ def prepared_job(job: Job, store: Store, recipe: Recipe, stage: PrepareStage) ->
 def finish_job(job: Job, store: Store, recipe: Recipe, stage: EncodeStage) -> Entry:
     """Encode and store what is missing. Returns the video's row for the index."""
     entry = job.entry
-    if entry.error or not job.missing:
+    if entry.error:
         return entry
     assert entry.content
     try:
@@ -82,7 +82,7 @@ def finish_job(job: Job, store: Store, recipe: Recipe, stage: EncodeStage) -> En
                 store.write_parts(entry.content, {encoder.key: vectors_table(vectors)})
     except VideoError as error:
         return entry.failed(error)
-    return entry
+    return entry._replace(duration_s=duration_s)
 
 
 def fetch(address: str, size: int, scratch: Path) -> Path:

@@ -51,7 +51,10 @@ class PictureEncoder:
         window = [taken.frames] if taken.frames else []
         example = np.zeros([2, *window, taken.size, taken.size, 3], np.uint8)
         self._submit = runtime.load(
-            encoder.key, lambda: PictureNetwork(encoder.source, taken.mean, taken.std), [example]
+            encoder.key,
+            lambda: PictureNetwork(encoder.source, taken.mean, taken.std),
+            [example],
+            allow_int8=True,
         )
 
     def start_video(self) -> "PictureRun | ClipRun":

@@ -1,7 +1,7 @@
 """Runs a frozen network by the best path that the machine has.
 
 That is PyTorch in half precision on a CUDA GPU, and OpenVINO on a CPU, which takes bf16 where the
-CPU has it and fp32 elsewhere.
+CPU has it and fp32 elsewhere. The picture and sound encoders also use int8.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from adsray.core import storage
 from adsray.core.arrays import Floats
+from adsray.features.int8 import cpu_is_fast_at_int8, quantize
 
 if TYPE_CHECKING:
     from torch import nn
@@ -51,14 +52,23 @@ class Runtime:
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="encode")
 
     def load(
-        self, key: str, build: Callable[[], nn.Module], example: Sequence[NDArray[Any]], *, free_axes: int = 1
+        self,
+        key: str,
+        build: Callable[[], nn.Module],
+        example: Sequence[NDArray[Any]],
+        *,
+        free_axes: int = 1,
+        allow_int8: bool = False,
     ) -> Callable[..., Future[Floats]]:
         """Inputs will be shaped like `example`, but for their first `free_axes` axes."""
         if self.on_gpu:
             forward = _on_gpu(build())
         else:
-            forward = compile_for_cpu(_converted(key, build, example, free_axes), self._threads)
-        return functools.partial(self._pool.submit, forward)
+            file = _converted(key, build, example, free_axes, int8=allow_int8 and cpu_is_fast_at_int8())
+            forward = compile_for_cpu(file, self._threads)
+        submit = functools.partial(self._pool.submit, forward)
+        submit(*example).result()  # Weights are laid out for the device only on the first call.
+        return submit
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -99,13 +109,14 @@ def compile_for_cpu(model: Any, threads: int) -> Forward:
 
 
 def _converted(
-    key: str, build: Callable[[], nn.Module], example: Sequence[NDArray[Any]], free_axes: int
+    key: str, build: Callable[[], nn.Module], example: Sequence[NDArray[Any]], free_axes: int, *, int8: bool
 ) -> Path:
     """The network in OpenVINO's format. One process converts it, once, for all that come later."""
     import torch
 
     openvino = import_openvino()
-    folder = storage.cache_folder() / "openvino" / f"{key}-{openvino.__version__.partition('-')[0]}"
+    name = f"{key}-{'int8' if int8 else 'float'}-{openvino.__version__.partition('-')[0]}"
+    folder = storage.cache_folder() / "openvino" / name
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
@@ -115,7 +126,9 @@ def _converted(
                     example_input=tuple(map(torch.from_numpy, example)),
                     input=[[-1] * free_axes + list(array.shape[free_axes:]) for array in example],
                 )
+            if int8:
+                quantize(model, openvino.opset13)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                openvino.save_model(model, Path(scratch, "done", "model.xml"))
+                openvino.save_model(model, Path(scratch, "done", "model.xml"), compress_to_fp16=not int8)
                 Path(scratch, "done").rename(folder)
     return folder / "model.xml"

@@ -19,7 +19,9 @@ class SoundEncoder:
         self._mel = mel = load_pretrained("WhisperFeatureExtractor", encoder.source)
         clips = round(mel.chunk_length / CLIP_S)
         example = np.zeros((1, mel.feature_size, mel.nb_max_frames), np.float32)
-        self._submit = runtime.load(encoder.key, lambda: SoundNetwork(encoder.source, clips), [example])
+        self._submit = runtime.load(
+            encoder.key, lambda: SoundNetwork(encoder.source, clips), [example], allow_int8=True
+        )
 
     def encode(self, sound: Floats, clips: int) -> Floats:
         """Whisper hears windows of 30 s. It pads the last one with silence."""

@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     content: str | None = None
     error_code: str | None = None
     error_message: str | None = None
+    duration_s: float | None = None
 
     @property
     def error(self) -> VideoError | None:
@@ -47,7 +48,9 @@ class Entry(NamedTuple):
         return self._replace(error_code=error.code, error_message=error.message)
 
 
-_INDEX = pa.schema({name: pa.int64() if name == "size" else pa.string() for name in Entry._fields})
+_INDEX = pa.schema(
+    dict.fromkeys(Entry._fields, pa.string()) | {"size": pa.int64(), "duration_s": pa.float64()}
+)
 
 
 class Store:

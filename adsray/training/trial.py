@@ -27,6 +27,8 @@ class Trial(BaseModel):
     """After each fold, the score of all predictions so far. Trials are compared on this."""
     scores: Scores = {}
     seconds: float = 0.0
+    finished_at: float | None = None
+    """Seconds since the epoch."""
     error: str | None = None
 
     @property

@@ -25,6 +25,17 @@ def test_captions_are_timed_and_one_changed_digit_is_seen():
     assert timed(reader.finish(2.6)) == [(0.5, 2, "Big sale"), (1, 1.5, "Only 18.99"), (1.5, 2, "Only 16.99")]
 
 
+def test_a_card_with_many_lines_is_read_over_its_first_pictures():
+    lines = [f"Offer number {number}" for number in range(11, 23)]
+    picture = Image.new("RGB", (720, 1280), "white")
+    for row, line in enumerate(lines):
+        write(ImageDraw.Draw(picture), line, (360, 80 + 100 * row), 48, "black")
+    reader = CaptionReader(Ocr())
+    reader.add(np.asarray(picture))
+    reader.add(np.asarray(picture))
+    assert sorted(caption.text for caption in reader.finish(1)) == lines
+
+
 @pytest.mark.parametrize(
     ("readings", "expected"),
     [

@@ -1,0 +1,62 @@
+"""Turns an OpenVINO Transformer's linear layers to int8, with no calibration data.
+
+Plain int8 ruins a vision Transformer, whose activations have a few huge channels and a few huge
+tokens. So each token gets a scale of its own at run time, and the channels are first mixed by an
+orthogonal Hadamard matrix, which spreads the outliers and is undone in the weights.
+"""
+
+from collections import defaultdict
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from adsray.core.arrays import Floats
+
+_BLOCK = 32
+_MIXING = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / _BLOCK**0.5).astype(np.float32)
+
+
+def cpu_is_fast_at_int8() -> bool:
+    """Without VNNI, x86 gains little and its 16-bit sums overflow."""
+    import torch
+
+    abilities = torch.cpu.get_capabilities()
+    return any(abilities.get(name) for name in ("avx512_vnni", "avx_vnni"))
+
+
+def quantize(model: Any, ops: Any) -> None:
+    """Rewrite `model` in place, with the operations of the OpenVINO opset `ops`."""
+    layers_by_input = defaultdict(list)
+    for node in model.get_ordered_ops():
+        if (weights := _linear_weights(node)) is not None:
+            layers_by_input[node.input_value(0)].append((node, weights))
+    for tokens, layers in layers_by_input.items():
+        quantized, token_scales = _quantized_tokens(tokens, ops)
+        for node, weights in layers:
+            product = ops.matmul(quantized, _quantized_weights(weights, ops), False, True)
+            node.output(0).replace(ops.multiply(product, token_scales).output(0))
+
+
+def _linear_weights(node: Any) -> Floats | None:
+    """[outputs, inputs], if the node is a linear layer."""
+    if node.get_type_name() != "MatMul" or node.get_transpose_a() or not node.get_transpose_b():
+        return None
+    source = node.input_value(1).get_node()
+    if source.get_type_name() != "Constant" or source.data.ndim != 2 or source.data.shape[1] % _BLOCK:
+        return None
+    return source.data
+
+
+def _quantized_tokens(tokens: Any, ops: Any) -> tuple[Any, Any]:
+    blocks = ops.matmul(ops.reshape(tokens, [-1, _BLOCK], False), _MIXING, False, False)
+    mixed = ops.reshape(blocks, ops.shape_of(tokens), False)
+    scales = ops.maximum(ops.reduce_max(ops.absolute(mixed), [-1], True), np.float32(1e-12))
+    low, high = np.float32(-128 / 127), np.float32(1)
+    return ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, low, high, 256), scales
+
+
+def _quantized_weights(weights: Floats, ops: Any) -> Any:
+    mixed = (weights.reshape(-1, _BLOCK) @ _MIXING).reshape(weights.shape)
+    scales = np.abs(mixed).max(1, keepdims=True).clip(min=1e-12) / 127
+    return ops.multiply(ops.convert(np.round(mixed / scales).astype(np.int8), "f32"), scales)
