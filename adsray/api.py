@@ -127,7 +127,7 @@ def run(
         space=load_space(space, request.config),
         listed_folds=read_folds(folds) if folds else None,
         holdout=holdout,
-        metric=checked_metric(metric),
+        metric=checked_metric(metric, request.labels),
         trials=trials,
         out=out,
     )
@@ -186,10 +186,15 @@ def serve(*, model: Address, host: str = "127.0.0.1", port: int = 8000) -> Abstr
 
 def download(config: Config | Address = "default") -> None:
     """Fetch a config's encoders, so that later work needs no network."""
+    from adsray.features.hub import model_folder
     from adsray.features.recipe import Recipe
     from adsray.training.config import load_config
 
-    Recipe.pin(load_config(config).features)
+    settings = load_config(config)
+    Recipe.pin(settings.features)
+    context_encoder = settings.interest.paper and settings.interest.context.encoder
+    for source in filter(None, [settings.structure.fusion.bert, context_encoder]):
+        model_folder(source)
 
 
 def _find(inputs: Inputs) -> list[Source]:

@@ -26,7 +26,8 @@ import psutil
 
 import adsray
 from adsray.distributed import extract
-from adsray.distributed.cluster import capacity, ray_running
+from adsray.distributed.capacity import capacity
+from adsray.distributed.cluster import ray_running
 from adsray.features.config import FeaturesConfig
 from adsray.features.filling import fill, plan
 from adsray.features.recipe import Recipe

@@ -28,7 +28,7 @@ def analyze(format: str = "jsonl", out: str | None = None, **options: Any) -> in
             yield result
 
     if out:
-        storage.check_writable(storage.absolute(out).rpartition("/")[0])
+        storage.check_file_writable(out)
     lines = _lines(results(), format)
     if out:
         storage.write_bytes(out, "".join(f"{line}\n" for line in lines).encode())

@@ -1,6 +1,18 @@
 """The base of every typed config section."""
 
-from pydantic import BaseModel, ConfigDict
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+
+def _anchored(source: str) -> str:
+    path = Path(source).expanduser()
+    return str(path.absolute()) if source and path.exists() else source
+
+
+ModelSource = Annotated[str, AfterValidator(_anchored)]
+"""A name on the hub, or a path. Trials and later commands run elsewhere, so a path is made absolute."""
 
 
 class Section(BaseModel):

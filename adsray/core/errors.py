@@ -17,10 +17,15 @@ class VideoError(AdsrayError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
         self.code = code
-        self.message = message
+        self.message = printable(message)
 
     def __str__(self) -> str:
         return self.message
+
+
+def printable(text: str) -> str:
+    """A file's name need not be UTF-8, as after unpacking a ZIP from Windows. Such bytes become \\xNN."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def bulleted(lines: Iterable[str], *, most: int = 20) -> str:

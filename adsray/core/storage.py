@@ -75,13 +75,16 @@ def read_bytes(address: Address) -> bytes:
 def write_bytes(address: Address, content: bytes) -> None:
     """Write a whole file or nothing. Object stores do that themselves; a disk needs a rename."""
     with opened(address, "written") as (files, path):
-        if isinstance(files, LocalFileSystem):
-            partial = Path(path).with_name(f".{uuid.uuid4().hex}.partial")
+        if not isinstance(files, LocalFileSystem):
+            files.pipe_file(path, content)
+        elif Path(path).exists() and not Path(path).is_file():  # Such as /dev/stdout.
+            Path(path).write_bytes(content)
+        else:
+            target = Path(path).resolve()
+            partial = target.with_name(f".{uuid.uuid4().hex}.partial")
             partial.parent.mkdir(parents=True, exist_ok=True)
             partial.write_bytes(content)
-            partial.replace(path)
-        else:
-            files.pipe_file(path, content)
+            partial.replace(target)
 
 
 def remove(address: Address) -> None:
@@ -94,6 +97,14 @@ def check_writable(folder: Address) -> None:
     probe = join(folder, f".{uuid.uuid4().hex}.probe")
     write_bytes(probe, b"")
     remove(probe)
+
+
+def check_file_writable(address: Address) -> None:
+    with opened(address, "written") as (files, path):
+        if files.isdir(path):
+            raise AdsrayError(f"{address} is a folder. Name a file")
+    if not exists(address):
+        check_writable(absolute(address).rpartition("/")[0])
 
 
 def cache_folder() -> Path:

@@ -8,11 +8,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import ray
-from ray._private import ray_constants, state
+from ray._private import ray_constants
+from ray.exceptions import AuthenticationError
 
+from adsray.core.errors import AdsrayError
 from adsray.core.progress import say
 
 _ON_LOOPBACK = {
@@ -23,13 +24,22 @@ _ON_LOOPBACK = {
 }
 
 
+def cluster_address() -> str | None:
+    address = os.environ.get("RAY_ADDRESS")
+    return None if address in ("", "local") else address
+
+
 @contextmanager
 def ray_running() -> Iterator[None]:
     """Ray is connected inside. A connection that the caller made is used, and left open."""
     if ray.is_initialized():
         yield
-    elif os.environ.get("RAY_ADDRESS", "local") != "local":
-        with ray.init(logging_level=logging.WARNING, log_to_driver=False):
+    elif address := cluster_address():
+        try:
+            connection = ray.init(logging_level=logging.WARNING, log_to_driver=False)
+        except (ConnectionError, ValueError, AuthenticationError) as error:
+            raise AdsrayError(f"cannot join the Ray cluster at {address}: {error}") from error
+        with connection:
             yield
     else:
         say("Starting Ray on this machine. To use a cluster, set RAY_ADDRESS.")
@@ -86,16 +96,3 @@ def environment(**variables: str) -> Iterator[None]:
                 del os.environ[name]
             else:
                 os.environ[name] = value
-
-
-class Capacity(NamedTuple):
-    cpus: int
-    gpus: int
-
-
-def capacity() -> Capacity:
-    """What the cluster has, or its autoscaler may start."""
-    now = ray.cluster_resources()
-    at_most = state.state.get_max_resources_from_cluster_config() or {}
-    cpus, gpus = (int(max(now.get(name, 0), at_most.get(name, 0))) for name in ("CPU", "GPU"))
-    return Capacity(max(cpus, 1), gpus)

@@ -5,7 +5,6 @@ import pickle
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +13,12 @@ import ray.data
 from ray.util.metrics import Counter
 
 from adsray.core.errors import AdsrayError, VideoError
-from adsray.distributed.cluster import capacity, ray_running
+from adsray.distributed.capacity import capacity
+from adsray.distributed.cluster import ray_running
 from adsray.features.filling import Job, fill, finish_job, prepared_job
 from adsray.features.recipe import Recipe
 from adsray.features.stages import EncodeStage, Extractor, PrepareStage
-from adsray.features.store import Entry, Store
+from adsray.features.store import FORMAT, Entry, Store
 
 MOST_BLOCKS = 2000
 _RETRIES = 8
@@ -32,13 +32,21 @@ class _Stage(ABC):
     def __init__(self, store: Store, recipe: Recipe, keys: frozenset[str]) -> None:
         self.store = store
         self.recipe = recipe
-        with suppress(AdsrayError):  # The first job meets it again, and can carry it to the driver.
+        self._unfit: AdsrayError | None = None
+        try:
+            if not FORMAT.marks(store.address):
+                raise AdsrayError(
+                    f"a worker cannot see {store.address}. On a cluster, keep the store in a bucket"
+                )
+            recipe.check_weights()
             self.load(keys)
+        except AdsrayError as error:
+            self._unfit = error  # Raised here, it would reach the user as an actor's death.
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         [item] = map(pickle.loads, batch["pickled"])
         try:
-            item = self.work(item) if isinstance(item, Job) else item
+            item = self._unfit or (self.work(item) if isinstance(item, Job) else item)
         except AdsrayError as error:
             item = error
         return {"pickled": np.array([pickle.dumps(item)], object)}

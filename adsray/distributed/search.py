@@ -15,6 +15,7 @@ from ray.tune.search.optuna import OptunaSearch
 from ray.util.metrics import Gauge
 
 from adsray.core.errors import AdsrayError
+from adsray.core.learning import Fit
 from adsray.core.progress import say
 from adsray.distributed.cluster import environment
 from adsray.distributed.train import fit_for, trial_resources
@@ -29,11 +30,13 @@ logger = logging.getLogger("adsray.scores")
 
 def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
     """Run trials until the folder holds this many."""
-    finished = folder.trials(experiment.task.part)
+    # What failed is tried again, since the cause may have been mended.
+    finished = [trial for trial in folder.trials(experiment.task.part) if trial.status != "failed"]
     wanted = (trials if experiment.space else 1) - len(finished)
     if wanted <= 0:
         return
     resources, at_once = trial_resources(experiment.config.engine)
+    fit = fit_for(experiment.config.engine)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     logging.getLogger("ray.tune").setLevel(logging.ERROR)
     # Tune's own files are scratch. The folder holds the results, and so workers need no way to it.
@@ -43,7 +46,7 @@ def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
         redirect_stdout(io.StringIO()),  # Tune prints a banner however quiet it is told to be.
     ):
         results = tune.Tuner(
-            tune.with_resources(tune.with_parameters(run_trial, experiment=experiment), resources),
+            tune.with_resources(tune.with_parameters(run_trial, experiment=experiment, fit=fit), resources),
             tune_config=tune.TuneConfig(
                 search_alg=_Search(experiment, finished),
                 num_samples=wanted,
@@ -67,9 +70,9 @@ def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
         )
 
 
-def run_trial(proposal: dict[str, Any], experiment: Experiment) -> None:
+def run_trial(proposal: dict[str, Any], experiment: Experiment, fit: Fit) -> None:
     trial = Trial(part=experiment.task.part, number=proposal["number"], settings=proposal["settings"])
-    for state, predictions in experiment.run(trial, fit_for(experiment.config.engine)):
+    for state, predictions in experiment.run(trial, fit):
         score = state.score if state.pooled_scores else 0.0
         # As JSON, since Tune flattens and copies whatever is nested.
         tune.report(

@@ -17,7 +17,8 @@ from ray.serve._private import replica
 from adsray.core import storage
 from adsray.core.config import Section
 from adsray.core.errors import AdsrayError, UsageError
-from adsray.distributed.cluster import capacity, ray_running
+from adsray.distributed.capacity import capacity
+from adsray.distributed.cluster import ray_running
 from adsray.distributed.endpoint import create_app
 from adsray.features.runtime import usable_threads
 from adsray.model.analyzer import Analyzer

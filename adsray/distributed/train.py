@@ -16,7 +16,8 @@ from torch import nn
 
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.learning import Fit, Schedule
-from adsray.distributed.cluster import capacity, ray_running
+from adsray.distributed.capacity import capacity
+from adsray.distributed.cluster import ray_running
 from adsray.model.model import Model
 from adsray.training.config import Config, EngineConfig
 from adsray.training.dataset import Dataset
@@ -48,7 +49,13 @@ def train_on_ray(start: Model, dataset: Dataset, config: Config, seed: int) -> M
 
 
 def fit_for(engine: EngineConfig) -> Fit:
-    return Loop(engine) if engine.workers == 1 else LoopOnWorkers(engine)
+    if engine.workers == 1:
+        return Loop(engine)
+    cpus, gpus = capacity()
+    if engine.workers > (gpus or cpus):
+        have = f"{gpus} GPUs" if gpus else f"{cpus} CPUs"
+        raise UsageError(f"engine.workers is {engine.workers}, and the cluster can have {have}")
+    return LoopOnWorkers(engine, use_gpu=gpus > 0)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class LoopOnWorkers:
     """A `Fit` that sends the network to the workers and takes the trained weights back."""
 
     engine: EngineConfig
+    use_gpu: bool
 
     def __call__(
         self,
@@ -66,16 +74,12 @@ class LoopOnWorkers:
         *,
         seed: int,
     ) -> list[float]:
-        cpus, gpus = capacity()
-        if self.engine.workers > (gpus or cpus):
-            have = f"{gpus} GPUs" if gpus else f"{cpus} CPUs"
-            raise UsageError(f"engine.workers is {self.engine.workers}, and the cluster can have {have}")
         lesson = ray.put((network, examples, collate, schedule))
         with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
             result: Any = TorchTrainer(
                 _train_one_rank,
                 train_loop_config={"lesson": lesson, "engine": self.engine, "seed": seed},
-                scaling_config=ScalingConfig(num_workers=self.engine.workers, use_gpu=gpus > 0),
+                scaling_config=ScalingConfig(num_workers=self.engine.workers, use_gpu=self.use_gpu),
                 run_config=RunConfig(
                     name=f"adsray-train-{uuid.uuid4().hex[:8]}",
                     storage_path=scratch,

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from adsray.core.config import Section
+from adsray.core.config import ModelSource, Section
 from adsray.media.types import Reader
 
 Kind = Literal["picture", "clip", "sound", "mfcc", "text", "picture_arrays", "sound_arrays"]
@@ -22,7 +22,7 @@ _MODALITIES: dict[Kind, Modality] = {
 
 class EncoderConfig(Section):
     kind: Kind
-    source: str = ""
+    source: ModelSource = ""
     """A Hugging Face name or a model's folder. For arrays, a folder with one .npy file per video."""
     fused: bool = True
     """Whether structuring reads it. Interestingness asks for encoders by name."""
@@ -53,13 +53,6 @@ class FeaturesConfig(Section):
             ),
         }
     )
-
-    @field_validator("encoders", mode="before")
-    @classmethod
-    def _null_removes_an_encoder(cls, encoders: object) -> object:
-        if isinstance(encoders, dict):
-            return {name: encoder for name, encoder in encoders.items() if encoder is not None}
-        return encoders
 
     @field_validator("encoders")
     @classmethod

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from adsray.core import storage
-from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.features.hub import file_digest
 from adsray.features.imported import import_array
 from adsray.features.parts import timeline_in, vectors_table
@@ -32,14 +32,14 @@ def plan(sources: Sequence[Source], store: Store, recipe: Recipe) -> tuple[list[
     stored = {key: store.contents_with(key) for key in recipe.keys - _imported_keys(recipe)}
     done, jobs, renamed = [], [], []
     for source in sources:
-        known = index.get(source.address)
+        known = index.get(printable(source.address))
         unchanged = known and not known.error and (known.size, known.stamp) == (source.size, source.stamp)
-        entry = known._replace(name=source.name) if known and unchanged else Entry(*source)
+        entry = known._replace(**source._asdict()) if known and unchanged else Entry(*source)
         if missing := frozenset(key for key in recipe.keys if entry.content not in stored.get(key, ())):
             jobs.append(Job(entry, missing))
         else:
             done.append(entry)
-            renamed += [entry] if entry != known else []
+            renamed += [entry] if known and entry.name != known.name else []
     store.record(renamed)
     # The largest go first, so that no worker starts a long video when the others are nearly done.
     return done, sorted(jobs, key=lambda job: -job.entry.size)
@@ -82,6 +82,8 @@ def finish_job(job: Job, store: Store, recipe: Recipe, stage: EncodeStage) -> En
                 store.write_parts(entry.content, {encoder.key: vectors_table(vectors)})
     except VideoError as error:
         return entry.failed(error)
+    except (RuntimeError, MemoryError) as error:  # How the runtimes fail, as when a GPU is full.
+        return entry.failed(VideoError("crashed", f"encoding failed with {error!r}"))
     return entry._replace(duration_s=duration_s)
 
 

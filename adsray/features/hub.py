@@ -18,7 +18,7 @@ _SETTINGS = ["config.json", "preprocessor_config.json", "tokenizer.json", "vocab
 @functools.cache
 def model_folder(source: str) -> Path:
     """A model that is already here is used as it is, so the hub cannot change it under a store."""
-    folder = Path(source).expanduser()
+    folder = Path(source)
     if not folder.is_dir():
         folder = _from_hub(source)
     if not any(folder.glob("*.safetensors")):

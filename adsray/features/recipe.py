@@ -4,6 +4,7 @@ Each kind of feature is a *part*, with a key such as `picture-3f9c…`. The key 
 weights and the preprocessing, and never with the device, runtime or precision.
 """
 
+import platform
 from typing import Self
 
 from adsray.core.config import Section
@@ -57,8 +58,12 @@ class Recipe(Section):
                     f"this model needs the imported arrays {encoder.name!r}, which adsray cannot compute "
                     "from a video. Import them with `adsray extract`, then run `adsray analyze --store`."
                 )
-            if PinnedEncoder.pin(encoder.name, encoder) != encoder:
+        self.check_weights()
+
+    def check_weights(self) -> None:
+        for encoder in self.encoders:
+            if PinnedEncoder.pin(encoder.name, encoder).key != encoder.key:
                 raise AdsrayError(
-                    f"this model was trained on other weights or preprocessing than {encoder.source} has "
-                    f"here (it needs {encoder.key}). Put that version back, or train again."
+                    f"{encoder.source} has other weights or preprocessing on {platform.node()} than those "
+                    f"that are needed ({encoder.key}). Put that version there."
                 )

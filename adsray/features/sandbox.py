@@ -26,17 +26,17 @@ class Sandbox:
     def __init__(self, patience_s: float = PATIENCE_S) -> None:
         self._patience_s = patience_s
         self._child: Any = None
+        self._in_a_call = False
 
     def stream(self, generator: Callable[..., Iterable[Item]], *arguments: object) -> Iterator[Item]:
-        if self._child is None or self._child.poll() is not None:
+        # A call that was not read to its end would pass its remaining items to this one.
+        if self._child is None or self._in_a_call or self._child.poll() is not None:
             self._start()
-        try:
-            _send(self._child.stdin, (generator, arguments))
-            while (message := self._receive())[0] == "item":
-                yield message[1]
-        except BaseException:
-            self.close()  # The child may be in the middle of a video.
-            raise
+        self._in_a_call = True
+        _send(self._child.stdin, (generator, arguments))
+        while (message := self._receive())[0] == "item":
+            yield message[1]
+        self._in_a_call = False
         if message[0] == "error":
             raise message[1]
 
@@ -64,6 +64,7 @@ class Sandbox:
             self._child.kill()
 
         watchdog = threading.Timer(self._patience_s, give_up)
+        watchdog.daemon = True
         watchdog.start()
         try:
             return pickle.load(self._child.stdout)

@@ -18,11 +18,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from adsray.core import storage
-from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.core.formats import Format
 from adsray.features.ad import AdFeatures
 from adsray.features.parts import Parts, assemble
 from adsray.features.recipe import Recipe
+from adsray.media.inputs import Source, named_apart
 
 FORMAT = Format("feature store", "store.json", version=1)
 PARALLEL_READS = 16
@@ -68,12 +69,14 @@ class Store:
         return {row["address"]: Entry(**row) for row in rows}
 
     def videos(self) -> list[Entry]:
-        """The entries by name. A video that has moved, and so is here under two addresses, counts once."""
-        distinct = {(entry.name, entry.content): entry for entry in self.entries().values()}
-        return sorted(distinct.values(), key=lambda entry: entry.name)
+        """The entries, by distinct names. A video that has moved, and so is here twice, counts once."""
+        entries = {(entry.name, entry.content): entry for entry in self.entries().values()}.values()
+        sources = named_apart([Source(*entry[:4]) for entry in entries])
+        renamed = (entry._replace(name=source.name) for entry, source in zip(entries, sources, strict=True))
+        return sorted(renamed, key=lambda entry: entry.name)
 
     def record(self, entries: Iterable[Entry]) -> None:
-        if rows := [entry._asdict() for entry in entries]:
+        if rows := [entry._asdict() | {"address": printable(entry.address)} for entry in entries]:
             path = f"index/{time.time_ns()}-{uuid.uuid4().hex[:8]}.parquet"
             self._write(path, pa.Table.from_pylist(rows, _INDEX))
 
@@ -91,17 +94,18 @@ class Store:
             self._write(_part_path(content, key), table)
 
     def features(self, entry: Entry, recipe: Recipe) -> AdFeatures:
-        if error := entry.error:
-            raise error
+        """A failure under another config, which left this one's features whole, does not hide them."""
+        may_be_stale = any(encoder.is_imported for encoder in recipe.encoders)
+        if entry.error and (not entry.content or may_be_stale):
+            raise entry.error
         assert entry.content
         try:
             return assemble(self.read_parts(entry.content, recipe.keys), recipe)
-        except AdsrayError as error:
-            absent = sorted(key for key in recipe.keys if not self.has(entry.content, key))
-            if not absent:
-                raise VideoError("damaged_features", str(error)) from error
-            advice = "Run `adsray extract` on it with the same config."
-            raise VideoError("missing_features", f"the store lacks {', '.join(absent)}. {advice}") from None
+        except AdsrayError:
+            if not (absent := sorted(key for key in recipe.keys if not self.has(entry.content, key))):
+                raise
+        lack = f"the store lacks {', '.join(absent)}. Run `adsray extract` on it with the same config."
+        raise entry.error or VideoError("missing_features", lack)
 
     def _stems(self, folder: str) -> list[str]:
         names = storage.list_names(storage.join(self.address, folder))
@@ -112,7 +116,8 @@ class Store:
         try:
             return pq.ParquetFile(pa.BufferReader(storage.read_bytes(address))).read(use_threads=False)
         except (pa.ArrowInvalid, OSError) as error:
-            raise AdsrayError(f"{address} is damaged ({error}). Delete it and extract again.") from error
+            damage = f"{address} is damaged ({error}). Delete it and extract again."
+            raise VideoError("damaged_features", damage) from error
 
     def _write(self, path: str, table: pa.Table) -> None:
         content = io.BytesIO()

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
-from adsray.core.config import Section
+from adsray.core.config import ModelSource, Section
 from adsray.core.errors import UsageError
 from adsray.core.learning import Schedule
 from adsray.features.config import FeaturesConfig
@@ -67,9 +67,9 @@ class VideoConfig(PaperConfig):
 class ContextConfig(Section):
     language: str = "english"
     """Whose stop words split a description into phrases."""
-    word2vec: str | None = None
+    word2vec: ModelSource | None = None
     """A local file of word vectors: .bin for word2vec's binary format, any other ending for its text."""
-    encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    encoder: ModelSource = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     """The text encoder that gives the word vectors when no file does."""
 
 

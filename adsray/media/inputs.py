@@ -13,7 +13,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
-from adsray.core.errors import AdsrayError
+from adsray.core.errors import AdsrayError, printable
 from adsray.core.storage import Address, locate
 
 VIDEO_ENDINGS = frozenset(
@@ -47,7 +47,7 @@ def find_videos(inputs: Sequence[Address]) -> list[Source]:
     for given in inputs:
         for source in _sources(given):
             by_address.setdefault(source.address, source)
-    return sorted(_named_apart(list(by_address.values())), key=lambda source: source.name)
+    return sorted(named_apart(list(by_address.values())), key=lambda source: source.name)
 
 
 def _sources(given: Address) -> list[Source]:
@@ -64,7 +64,10 @@ def _sources(given: Address) -> list[Source]:
         endings = " ".join(sorted(VIDEO_ENDINGS | PICTURE_ENDINGS))
         raise AdsrayError(f"{given}: no videos or pictures found (looked for {endings})")
     address = str if isinstance(files, LocalFileSystem) else files.unstrip_protocol
-    return [Source(address(file["name"]), name, file["size"], _stamp(file)) for name, file in found.items()]
+    return [
+        Source(address(file["name"]), printable(name), file["size"], _stamp(file))
+        for name, file in found.items()
+    ]
 
 
 def _direct(path: str) -> str:
@@ -149,7 +152,7 @@ def _stamp(entry: Entry) -> str:
     return str(entry[key]).strip('"') if key else ""
 
 
-def _named_apart(sources: list[Source]) -> list[Source]:
+def named_apart(sources: list[Source]) -> list[Source]:
     """Lengthen the names that clash by one folder at a time."""
     while True:
         uses = Counter(source.name for source in sources)
@@ -160,4 +163,4 @@ def _named_apart(sources: list[Source]) -> list[Source]:
 
 def _with_parent(source: Source) -> Source:
     depth = source.name.count("/") + 2
-    return source._replace(name="/".join(source.address.split("/")[-depth:]))
+    return source._replace(name=printable("/".join(source.address.split("/")[-depth:])))

@@ -2,7 +2,7 @@
 
 import functools
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -36,7 +36,9 @@ class Config(Section):
     def changed(self, changes: Mapping[str, Any], origin: object = "config") -> Self:
         """A copy with some settings changed. Keys are nested, or dotted as in `engine.workers`."""
         try:
-            changed = self.model_validate(_merged(self.model_dump(), changes))
+            changed = self.model_validate(_merged(self.model_dump(), _nested(changes)))
+        except UsageError as error:
+            raise UsageError(f"{origin}: {error}") from None
         except ValidationError as error:
             raise UsageError(f"{origin}:{bulleted(map(self._explain, error.errors()))}") from None
         changed.interest.check_inputs(changed.features)
@@ -50,7 +52,7 @@ class Config(Section):
     def _explain(self, problem: Any) -> str:
         *section, _ = names = [str(name) for name in problem["loc"]]
         if problem["type"] != "extra_forbidden":
-            return f"{'.'.join(names)}: {problem['msg']} (got {problem['input']!r})"
+            return f"{'.'.join(names)}: {problem['msg']} (got {problem['input']!r:.60})"
         known = functools.reduce(lambda keys, name: keys.get(name, {}), section, self.model_dump())
         return f"{'.'.join(names)} is not a setting" + (f". There are: {', '.join(known)}" if known else "")
 
@@ -66,7 +68,7 @@ def load_config(config: Config | storage.Address) -> Config:
     changes = read_yaml(address)
     if "preset" not in changes:
         return Config().changed(changes, config)
-    if (preset := str(changes.pop("preset"))) not in presets:
+    if (preset := str(changes.pop("preset")).casefold()) not in presets:
         raise UsageError(f"{config}: {preset} is not a preset ({', '.join(presets)})")
     return load_config(preset).changed(changes, config)
 
@@ -85,12 +87,37 @@ def read_yaml(address: storage.Address) -> dict[str, Any]:
     return {str(key): value for key, value in parsed.items()}
 
 
-def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _nested(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as nested ones."""
+    nested: dict[str, Any] = {}
+    for path, value in _leaves(changes):
+        *sections, key = path
+        place = nested
+        for section in sections:
+            place = place.setdefault(section, {}) if isinstance(place, dict) else place
+        if not isinstance(place, dict) or key in place:
+            raise UsageError(f"{'.'.join(path)} is set twice")
+        place[key] = value
+    return nested
+
+
+def _leaves(changes: Mapping[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in changes.items():
+        path = (*above, *str(key).split("."))
+        yield from _leaves(value, path) if isinstance(value, Mapping) else [(path, value)]
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any], section: str = "") -> dict[str, Any]:
     merged = dict(base)
-    for path, change in changes.items():
-        key, _, rest = str(path).partition(".")
-        value = {rest: change} if rest else change
-        if isinstance(value, Mapping):
-            value = _merged(merged[key] if isinstance(merged.get(key), dict) else {}, value)
-        merged[key] = value
+    for key, change in changes.items():
+        before = base.get(key)
+        if section == "encoders" and change is None:
+            if merged.pop(key, None) is None:
+                raise UsageError(f"there is no encoder {key!r} to remove. There are: {', '.join(base)}")
+        elif section == "encoders" and isinstance(change, dict) and "kind" in change:
+            merged[key] = change  # Another kind of encoder has no use for the old one's source.
+        elif isinstance(before, dict) and isinstance(change, dict | None):
+            merged[key] = _merged(before, change or {}, key)
+        else:
+            merged[key] = change
     return merged

@@ -8,7 +8,7 @@ from adsray.core.arrays import Floats
 
 _PROBES_PER_AD = 16
 _SKETCH_WIDTH = 96
-_SAME_PICTURE = 0.9
+_SAME_PICTURE = 0.8
 _LEAST_SHARED_PROBES = 4
 """A logo or a black frame in common is not yet shared footage."""
 

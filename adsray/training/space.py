@@ -1,5 +1,6 @@
 """Search spaces: YAML that maps a setting's dotted path to the values to try."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -18,7 +19,7 @@ class Choices(Section):
     choices: list[bool | int | float | str | None] = Field(min_length=1)
 
     @property
-    def extremes(self) -> list[Any]:
+    def examples(self) -> list[Any]:
         return self.choices
 
     def distribution(self, current: object) -> BaseDistribution:
@@ -37,8 +38,8 @@ class Range(Section):
         return self
 
     @property
-    def extremes(self) -> list[Any]:
-        return [self.low, self.high]
+    def examples(self) -> list[Any]:
+        return [self.low, min(self.low + 1, self.high), self.high]
 
     def distribution(self, current: object) -> BaseDistribution:
         # The setting's type decides, so that `{low: 0, high: 1}` for a weight tries more than 0 and 1.
@@ -48,24 +49,36 @@ class Range(Section):
 
 
 def load_space(address: storage.Address | None, config: Config) -> Space:
-    """Read a space, by default the built-in one, and check that `config` accepts its extremes."""
-    address = address or CONFIGS / "spaces" / "default.yaml"
+    """Read a space and check that `config` accepts its values. Without one, a built-in space that fits."""
+    if address:
+        return {
+            path: _distribution(path, written, config, address)
+            for path, written in read_yaml(address).items()
+        }
+    default, paper = (read_yaml(CONFIGS / "spaces" / name) for name in ("default.yaml", "paper.yaml"))
+    structure = paper if config.structure.bmn.objective == "matching" else default
+    entries = below(structure, "structure") | below(default | paper, f"interest.{config.interest.model}")
     space = {}
-    for path, written in read_yaml(address).items():
-        if not path.startswith(_SEARCHED_PARTS):
-            raise UsageError(f"{address}: {path} must be a dotted path below `structure` or `interest`")
-        try:
-            values: Choices | Range = TypeAdapter(Choices | Range).validate_python(written)
-        except ValidationError:
-            raise UsageError(
-                f"{address}: {path} is {written!r}. Write {{choices: [a, b]}} or {{low: a, high: b}} with "
-                "a ≤ b. `log: true` needs a > 0."
-            ) from None
-        for value in values.extremes:
-            changed = config.changed({path: value}, address)
-        space[path] = values.distribution(changed.setting(path))
+    for path, written in entries.items():
+        with suppress(UsageError):  # The config rules some of its values out, so it stays as configured.
+            space[path] = _distribution(path, written, config, "space")
     return space
 
 
-def below(space: Space, prefix: str) -> Space:
+def _distribution(path: str, written: object, config: Config, origin: object) -> BaseDistribution:
+    if not path.startswith(_SEARCHED_PARTS):
+        raise UsageError(f"{origin}: {path} must be a dotted path below `structure` or `interest`")
+    try:
+        values: Choices | Range = TypeAdapter(Choices | Range).validate_python(written)
+    except ValidationError:
+        raise UsageError(
+            f"{origin}: {path} is {written!r}. Write {{choices: [a, b]}} or {{low: a, high: b}} with "
+            "a ≤ b. `log: true` needs a > 0."
+        ) from None
+    for value in values.examples:
+        changed = config.changed({path: value}, origin)
+    return values.distribution(changed.setting(path))
+
+
+def below(space: dict[str, Any], prefix: str) -> dict[str, Any]:
     return {path: distribution for path, distribution in space.items() if path.startswith(f"{prefix}.")}

@@ -13,7 +13,7 @@ from adsray.metrics import score_structure
 from adsray.model.model import Model
 from adsray.structure.structurer import Structurer
 from adsray.training.config import Config
-from adsray.training.dataset import Dataset
+from adsray.training.dataset import Dataset, Labels
 from adsray.training.interest_task import InterestTask
 
 Predictions = dict[str, list[Any]]
@@ -73,9 +73,10 @@ def tasks_for(dataset: Dataset) -> list[Task]:
     return [task for task in tasks if task.videos]
 
 
-def checked_metric(metric: str | None) -> str | None:
-    if metric not in (None, *(known := StructureTask.metrics + InterestTask.metrics)):
-        raise UsageError(f"{metric!r} is not a metric. There are: {', '.join(known)}")
+def checked_metric(metric: str | None, labels: Labels) -> str | None:
+    known = StructureTask.metrics * bool(labels.scenes) + InterestTask.metrics * bool(labels.ratings)
+    if metric not in (None, *known):
+        raise UsageError(f"{metric!r} is not a metric for these labels. There are: {', '.join(known)}")
     return metric
 
 

@@ -28,6 +28,9 @@ spec:
               name: ray
               image: YOUR_IMAGE
               securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+              env:  # What the worker groups add up to. Ray does not tell a job that.
+                - {name: ADSRAY_CPUS, value: "80"}
+                - {name: ADSRAY_GPUS, value: "4"}
               resources: {limits: {cpu: "4", memory: 24Gi}}
     workerGroupSpecs:
       - groupName: cpu

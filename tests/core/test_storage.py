@@ -12,6 +12,12 @@ def test_a_write_makes_its_folders_and_leaves_nothing_else(tmp_path):
     assert storage.read_bytes(tmp_path / "广告 [1]" / "a") == b"new"
 
 
+def test_a_write_goes_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "target")
+    storage.write_bytes(tmp_path / "link", b"new")
+    assert (tmp_path / "target").read_bytes() == b"new"
+
+
 def test_errors_name_the_address(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(AdsrayError, match="absent: no such file"):

@@ -21,4 +21,4 @@ def test_two_workers_with_zero_train_as_one_does():
 
 def test_more_workers_than_the_cluster_can_have_are_refused():
     with pytest.raises(UsageError, match="can have 2 CPUs"):
-        fit_for(EngineConfig(workers=3))(Line(), EXAMPLES, stack, Schedule(), seed=0)
+        fit_for(EngineConfig(workers=3))

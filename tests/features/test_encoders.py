@@ -111,5 +111,5 @@ def test_a_recipe_refuses_weights_that_have_changed(tmp_path):
     recipe = Recipe.pin(FeaturesConfig(encoders={"picture": EncoderConfig(kind="picture", source=source)}))
     recipe.check_it_can_read_videos()
     tiny_picture_model(tmp_path, seed=2)
-    with pytest.raises(AdsrayError, match="trained on other weights"):
+    with pytest.raises(AdsrayError, match="has other weights"):
         recipe.check_it_can_read_videos()

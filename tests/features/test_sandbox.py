@@ -51,6 +51,6 @@ def test_one_child_serves_call_after_call(sandbox):
 
 
 def test_an_abandoned_call_leaves_nothing_for_the_next(sandbox):
-    with closing(sandbox.stream(count, 100)) as abandoned:
-        next(abandoned)
+    abandoned = sandbox.stream(count, 100)
+    next(abandoned)
     assert list(sandbox.stream(count, 2)) == [0, 1]

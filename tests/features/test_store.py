@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -12,7 +13,7 @@ from adsray.features.extraction import extract_here, extract_missing
 from adsray.features.filling import plan
 from adsray.features.imported import resample
 from adsray.features.recipe import Recipe
-from adsray.features.store import Store
+from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 from tests.features.tiny import tiny_picture_model
 from tests.media.videos import footage, write_video
@@ -77,6 +78,25 @@ def test_a_bad_video_is_a_row_with_a_reason_until_it_is_mended(here, encoders):
     here.extract(encoders[0])
     mended, _, replaced = here.store.videos()
     assert [len(here.store.features(entry, here.recipe).picture) for entry in (mended, replaced)] == [2, 6]
+
+
+def test_a_name_that_is_not_utf8_is_extracted_once(here, encoders):
+    (here.videos / "spot.mp4").rename(here.videos / os.fsdecode(b"caf\xe9.mp4"))
+    assert here.extract(encoders[0]).failures == []
+    assert here.extract(encoders[0]).already_stored == 1
+    assert [entry.name for entry in here.store.videos()] == ["caf\\xe9.mp4"]
+
+
+def test_a_failure_under_one_config_hides_nothing_from_another(here, encoders):
+    here.extract(encoders[0])
+    good = here.recipe
+    assert here.extract(encoders[0], EncoderConfig(kind="sound_arrays", source=str(here.folder))).failures
+    assert len(here.store.features(here.store.videos()[0], good).picture) == 4
+
+
+def test_namesakes_from_separate_runs_are_told_apart(project):
+    project.store.record([Entry("/new/ad0.mp4", "ad0.mp4", 1, "", "other")])
+    assert {"ads/ad0.mp4", "new/ad0.mp4", "ad1.mp4"} <= {entry.name for entry in project.store.videos()}
 
 
 def test_missing_and_damaged_features_are_told_apart(project):

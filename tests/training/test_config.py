@@ -42,6 +42,8 @@ def test_encoders_are_added_and_removed_by_name(file):
         ("engine: {workers: 0}", r"engine.workers: .* greater than 0 \(got 0\)"),
         ("engine: {workers: 1}\nengine: {workers: 2}", "duplicate key"),
         ("features: {encoders: {picture: null}}", "needs a fused encoder"),
+        ("engine: {workers: 1}\nengine.workers: 2", "engine.workers is set twice"),
+        ("features.encoders: {audio: null}", "no encoder 'audio' to remove"),
         ("preset: fast", "fast is not a preset"),
         ("- a list", "must hold"),
     ],
@@ -57,6 +59,22 @@ def test_the_default_space_covers_fusion_bmn_and_retrieval():
     assert "structure.decoding.retrieval_weight" in space
 
 
+@pytest.mark.parametrize("changes", [{}, {"structure.fusion.bert": "a/b"}])
+def test_the_paper_has_a_space_of_its_own(changes):
+    space = load_space(None, load_config("paper").changed(changes))
+    assert 256 in space["structure.fusion.width"].choices
+    assert {path.split(".")[1] for path in space if path.startswith("interest")} == {"video"}
+
+
+def test_a_local_encoder_is_found_from_any_folder(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine").mkdir()
+    encoders = load_config(
+        file("features.encoders: {picture.source: mine, sound.kind: mfcc}")
+    ).features.encoders
+    assert (encoders["picture"].source, encoders["sound"].source) == (str(tmp_path / "mine"), "")
+
+
 def test_a_range_takes_the_type_of_its_setting(file):
     text = (
         "structure.decoding.retrieval_weight: {low: 0, high: 1}\nstructure.schedule.epochs: {low: 1, high: 9}"
@@ -70,6 +88,7 @@ def test_a_range_takes_the_type_of_its_setting(file):
         ("structure.decoding.retrieval_weight: {low: 0, high: 2}", "less than or equal to 1"),
         ("structure.decoding.retrieval_weight: {low: 0, high: 1, log: true}", "needs a > 0"),
         ("structure.decoding.retrieval_weight: [0, 1]", "Write {choices"),
+        ("structure.fusion.width: {low: 8, high: 64}", "multiple of 4"),
         ("structure.nothing: {choices: [1]}", "is not a setting"),
         ("engine.workers: {choices: [1, 2]}", "below `structure` or `interest`"),
     ],
