@@ -2,10 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import safetensors.torch
+import torch
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError
@@ -31,8 +34,9 @@ class Model:
 
     def analyze(self, video: str, ad: AdFeatures) -> Analysis:
         whole_ad = Scene(start_s=0, end_s=ad.timeline.duration_s, confidence=0, tags=[])
-        scenes = self.structure.scenes(ad) if self.structure else [whole_ad]
-        return describe(video, ad, scenes, self.interest)
+        with _one_thread():
+            scenes = self.structure.scenes(ad) if self.structure else [whole_ad]
+            return describe(video, ad, scenes, self.interest)
 
     def with_interest_of(self, folder: storage.Address) -> Self:
         """Borrow another model's interestingness part. The card says so."""
@@ -74,6 +78,17 @@ class Model:
             return cls(Recipe.model_validate(saved["recipe"]), card=saved["card"], **parts)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise AdsrayError(f"the model in {folder} is damaged: {error!r}") from error
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Threads change the order of sums, and so the last digit that two interfaces would give."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _weights_name(part: str, content: bytes) -> str:
