@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from adsray.core.config import Section
+from adsray.core.config import ModelSource, Section
 from adsray.core.learning import Schedule
 from adsray.core.time import CLIP_S
 
@@ -23,7 +23,7 @@ class FusionConfig(Section):
     dropout: float = Field(0.3, ge=0, lt=1)
     timed_captions: bool = True
     """Each clip also carries the captions shown during it."""
-    bert: str | None = None
+    bert: ModelSource | None = None
     """A model to fine-tune over the captions. Without one, the stored caption vectors are used."""
 
 

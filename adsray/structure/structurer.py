@@ -119,7 +119,7 @@ class Structurer:
         lenses = self.reader.lenses._asdict() if self.reader.lenses else {}
         parts = {
             "network": self.network.state_dict(),
-            "lenses": {name: torch.from_numpy(array) for name, array in lenses.items()},
+            "lenses": {name: torch.tensor(array) for name, array in lenses.items()},
             "index": self.index._asdict(),
         }
         tensors = {
