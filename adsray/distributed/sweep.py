@@ -1,8 +1,12 @@
 """A whole sweep: search each part, then train the winners on all the data."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+from optuna.distributions import distribution_to_json
+from pydantic_core import to_json
 
 from adsray.core import storage
 from adsray.core.progress import say
@@ -36,14 +40,15 @@ def sweep_on_ray(
         for task in tasks_for(dataset)
     ]
     folder = SweepFolder(out)
+    labels = dataset.labels
     folder.start(
         {
-            "videos": {video: entry.content for video, entry in dataset.entries.items()},
+            "videos": _digest({video: entry.content for video, entry in dataset.entries.items()}),
             "features": sorted(dataset.recipe.keys),
-            "labels": dataset.labels,
-            "folds": [folds, holdout],
-            "settings": [config.structure, config.interest],
-            "search space": sorted(space.items()),
+            "labels": _digest([labels.scenes, labels.ratings, labels.tags, labels.descriptions]),
+            "folds": _digest([folds, holdout]),
+            "settings": {"structure": config.structure, "interest": config.interest},
+            "search space": {path: distribution_to_json(values) for path, values in space.items()},
             "metric": [experiment.metric for experiment in experiments],
             "seed": seed,
         }
@@ -71,6 +76,10 @@ def sweep_on_ray(
     replace(model, card=model.card | {"sweep": selection}).save(storage.join(folder.address, "model"))
     folder.publish(dataset, winners, summary)
     return summary
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(to_json(content)).hexdigest()[:16]
 
 
 def _metric_of(task: Task, asked: str | None) -> str:

@@ -1,6 +1,6 @@
 """A sweep's folder, which is also all that it needs to go on after an interruption.
 
-sweep.json                  the format version, and digests of what the trials depend on
+sweep.json                  the format version, and what the trials depend on
 trials/<part>-<n>.json      a finished trial, with its predictions beside it if it is complete
 trials.csv                  all trials as a table
 report.html                 the search at a glance
@@ -16,7 +16,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, bulleted
@@ -24,7 +24,6 @@ from adsray.core.formats import Format, write_json
 from adsray.core.results import Scene
 from adsray.export.sweep_report import sweep_report
 from adsray.export.tables import to_csv
-from adsray.features.hub import digest
 from adsray.model.describe import describe
 from adsray.training.dataset import Dataset
 from adsray.training.interest_task import InterestTask
@@ -40,15 +39,15 @@ class SweepFolder:
 
     def start(self, conditions: Mapping[str, Any]) -> None:
         """Begin, or go on if the trials that are here ran under the same conditions."""
-        digests = {name: digest(to_json(value, fallback=repr))[:16] for name, value in conditions.items()}
-        if FORMAT.marks(self.address):
+        conditions = to_jsonable_python(conditions)
+        if FORMAT.marks(self.address) and self.trials():
             before = FORMAT.read(self.address)["conditions"]
-            if (changed := [name for name in digests if digests[name] != before.get(name)]) and self.trials():
+            if changed := [name for name in conditions if conditions[name] != before.get(name)]:
                 raise AdsrayError(
                     f"{self.address} holds a sweep with other {' and '.join(changed)}, so its trials "
                     "cannot be compared with new ones. Choose another --out."
                 )
-        FORMAT.write(self.address, conditions=digests)
+        FORMAT.write(self.address, conditions=conditions)
 
     def trials(self, part: str = r"\w+") -> list[Trial]:
         names = storage.list_names(self._at("trials"))

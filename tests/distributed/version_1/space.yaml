@@ -1,0 +1,1 @@
+structure.decoding.retrieval_weight: {low: 0, high: 1}
