@@ -24,6 +24,8 @@ MOST_BLOCKS = 2000
 _RETRIES = 8
 """After lost actors. Ray Data's own default has no limit."""
 _ACTORS_PER_GPU = 2
+_ACTOR_BYTES = 3 * 2**29
+"""Asked of Ray, so that a machine with many cores and little memory starts fewer actors."""
 
 
 class _Stage(ABC):
@@ -127,6 +129,7 @@ def _pipeline(jobs: Sequence[Job], store: Store, recipe: Recipe) -> ray.data.Dat
                 # behind a long one while another actor is idle.
                 max_tasks_in_flight_per_actor=1 if len(jobs) < 16 * actors else 2,
             ),
+            memory=_ACTOR_BYTES,
             max_task_retries=_RETRIES,
             **resources,
         )

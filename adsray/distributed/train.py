@@ -25,16 +25,17 @@ from adsray.training.loop import Loop
 from adsray.training.tasks import train_model
 
 TRIALS_PER_GPU = 4
+_TRIAL_BYTES = 2**30
 
 
 def trial_resources(engine: EngineConfig) -> tuple[dict[str, float], int]:
     """What one trial asks for, and how many can run at once."""
     cpus, gpus = capacity()
     if engine.workers > 1:  # Such a trial only waits for its workers, so it leaves them the cores.
-        return {"CPU": 0, "memory": 2**28}, max((gpus or cpus) // engine.workers, 1)
+        return {"CPU": 0, "memory": _TRIAL_BYTES}, max((gpus or cpus) // engine.workers, 1)
     if gpus:
-        return {"CPU": 1, "GPU": 1 / TRIALS_PER_GPU}, min(gpus * TRIALS_PER_GPU, cpus)
-    return {"CPU": 1}, cpus
+        return {"CPU": 1, "GPU": 1 / TRIALS_PER_GPU, "memory": _TRIAL_BYTES}, min(gpus * TRIALS_PER_GPU, cpus)
+    return {"CPU": 1, "memory": _TRIAL_BYTES}, cpus
 
 
 def train_on_ray(start: Model, dataset: Dataset, config: Config, seed: int) -> Model:

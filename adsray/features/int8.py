@@ -51,7 +51,9 @@ def _linear_weights(node: Any) -> Floats | None:
 def _quantized_tokens(tokens: Any, ops: Any) -> tuple[Any, Any]:
     blocks = ops.matmul(ops.reshape(tokens, [-1, _BLOCK], False), _MIXING, False, False)
     mixed = ops.reshape(blocks, ops.shape_of(tokens), False)
-    scales = ops.maximum(ops.reduce_max(ops.absolute(mixed), [-1], True), np.float32(1e-12))
+    # Two reductions are faster than one over absolute values, which would first have to be written out.
+    largest = ops.maximum(ops.reduce_max(mixed, [-1], True), ops.negative(ops.reduce_min(mixed, [-1], True)))
+    scales = ops.maximum(largest, np.float32(1e-12))
     low, high = np.float32(-128 / 127), np.float32(1)
     return ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, low, high, 256), scales
 
