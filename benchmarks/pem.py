@@ -7,6 +7,7 @@ import argparse
 import math
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,6 +49,7 @@ def dense_pem(pem: Pem, states: Tensor, batch: Batch, matrix: Tensor) -> Tensor:
     kernel = pem.matching.weight.permute(2, 0, 1)[..., None, None]
     cells = conv3d(sampled, kernel, pem.matching.bias).squeeze(2).relu()
     cells = conv2d(cells, pem.reduce.weight[..., None, None], pem.reduce.bias).relu()
+    layer: Any
     for layer in pem.convolutions:
         kernel = layer.weight.permute(2, 0, 1).unflatten(2, (3, 3))
         cells = conv2d(cells * real, kernel, layer.bias, padding=1).relu()

@@ -43,20 +43,25 @@ TRAINED = {
     **{f"`default` without {modality}": without(modality) for modality in DEFAULT.structure.modalities},
     "`default` without cues": changed(DEFAULT, cues={"scorers": 0}, bmn={"restraint": 0}),
     "`default` without restraint": changed(DEFAULT, bmn={"restraint": 0}),
-    "`paper`, narrow": NARROW_PAPER,
-    "`paper`, narrow and tuned": changed(NARROW_PAPER, schedule={"learning_rate": 0.003, "epochs": 20}),
+    "`paper`, narrow and tuned": changed(
+        NARROW_PAPER, schedule={"learning_rate": 0.001, "epochs": 20, "batch_size": 2, "decay": "cosine"}
+    ),
 }
-DECODED = {
+DECODED: dict[str, dict[str, dict[str, Any]]] = {
     "`default`": {
         "no alignment": {"alignment": "none"},
         "the paper's alignment": {"alignment": "nearest"},
-        "no re-ranking": {"reranking": 0},
-        "re-ranking alone": {"reranking": 1},
+        "re-ranking": {"reranking": 1},
         "no retrieval": {"retrieval_weight": 0},
         "retrieval alone": {"retrieval_weight": 1},
         "NMS": {"selection": "nms"},
     },
-    "`paper`, narrow and tuned": {"the best partition": {"selection": "partition"}},
+    "`paper`, narrow and tuned": {
+        "no alignment": {"alignment": "none"},
+        "no re-ranking": {"reranking": 0},
+        "no retrieval": {"retrieval_weight": 0},
+        "the best partition": {"selection": "partition"},
+    },
 }
 """Variants that need no training of their own."""
 
