@@ -17,6 +17,7 @@ from adsray.core.storage import Address
 
 if TYPE_CHECKING:
     from adsray.features.extraction import Extraction
+    from adsray.features.recipe import Recipe
     from adsray.media.inputs import Source
     from adsray.metrics import InterestScores, StructureScores
     from adsray.training.config import Config
@@ -63,15 +64,11 @@ def analyze_lazily(
 
 def extract(inputs: Inputs, *, store: Address, config: Config | Address = "default") -> Extraction:
     """Put the videos' features in the store, on Ray Data. What is there already is not done again."""
-    from adsray.distributed.extract import extract_on_ray
-    from adsray.features.extraction import extract_missing
     from adsray.features.recipe import Recipe
-    from adsray.features.store import Store
     from adsray.training.config import load_config
 
     features = load_config(config).features
-    sources = _find(inputs)
-    return extract_missing(sources, Store(store, create=True), Recipe.pin(features), extract_on_ray)
+    return _extract(_find(inputs), store, Recipe.pin(features))
 
 
 def train(*, store: Address, out: Address, **options: Unpack[TrainingOptions]) -> dict[str, Any]:
@@ -134,11 +131,12 @@ def run(
     store = store or storage.join(out, "store")
     if not inputs:
         return search(request.dataset(Store(store)))
+    sources = _find(inputs)
     if not request.skip_missing:
-        request.labels.check_all_are_among(_find(inputs))
+        request.labels.check_all_are_among(sources)
     storage.check_writable(out)
     with ray_running():
-        extraction = extract(inputs, store=store, config=request.config)
+        extraction = _extract(sources, store, request.start.recipe)
         summary = search(request.dataset(Store(store), extraction.entries))
     return summary | {"failed": [failure.model_dump() for failure in extraction.failures]}
 
@@ -195,6 +193,14 @@ def download(config: Config | Address = "default") -> None:
     context_encoder = settings.interest.paper and settings.interest.context.encoder
     for source in filter(None, [settings.structure.fusion.bert, context_encoder]):
         model_folder(source)
+
+
+def _extract(sources: Sequence[Source], store: Address, recipe: Recipe) -> Extraction:
+    from adsray.distributed.extract import extract_on_ray
+    from adsray.features.extraction import extract_missing
+    from adsray.features.store import Store
+
+    return extract_missing(sources, Store(store, create=True), recipe, extract_on_ray)
 
 
 def _find(inputs: Inputs) -> list[Source]:

@@ -75,7 +75,8 @@ class Experiment:
         self, trial: Trial, held_out: Sequence[Predict], *, is_last: bool
     ) -> tuple[Trial, Predictions]:
         def by_fold(settings: dict[str, Any]) -> list[Predictions]:
-            return [predict(self.config.changed(settings)) for predict in held_out]
+            config = self.config.changed(settings)
+            return [predict(config) for predict in held_out]
 
         settings = trial.settings
         if is_last and trial.number > 0:  # The first trial stays the preset itself, as the yardstick.
