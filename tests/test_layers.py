@@ -14,7 +14,7 @@ RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
 
 
 def imports_of(layer):
-    for file in [*(ROOT / "adsray" / layer).glob("*.py"), *(ROOT / "adsray").glob(f"{layer}.py")]:
+    for file in (ROOT / "adsray" / layer).rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)

@@ -57,6 +57,8 @@ class Analysis(_Result):
     scenes: list[Scene]
     shots: list[Shot]
     captions: list[Caption]
+    source: str | None = Field(None, exclude=True)
+    """Where the video is, for reports and timelines. It is no part of the JSON."""
 
     @model_validator(mode="after")
     def _scenes_and_shots_cover_the_video(self) -> Self:

@@ -23,10 +23,11 @@ from adsray.model.model import Model
 
 
 def result_for(
-    video: str, model: Model, features: Callable[[], AdFeatures], description: str
+    video: str, model: Model, features: Callable[[], AdFeatures], description: str, source: str | None = None
 ) -> Analysis | Failure:
     try:
-        return model.analyze(video, replace(features(), description=description))
+        analysis = model.analyze(video, replace(features(), description=description))
+        return analysis.model_copy(update={"source": source})
     except VideoError as error:
         return Failure.of(video, error)
 
@@ -47,7 +48,7 @@ class Analyzer:
             with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
                 return self.extractor.features(fetch(source.address, source.size, Path(scratch)))
 
-        return result_for(source.name, self.model, features, description)
+        return result_for(source.name, self.model, features, description, source.address)
 
     def close(self) -> None:
         self.extractor.close()
@@ -75,4 +76,4 @@ def analyze_store(
     described = descriptions_by_address(descriptions, {entry.address: entry.name for entry in entries})
     for entry in progress_bar("Analyzing", entries):
         features = partial(store.features, entry, model.recipe)
-        yield result_for(entry.name, model, features, described.get(entry.address, ""))
+        yield result_for(entry.name, model, features, described.get(entry.address, ""), entry.address)

@@ -1,0 +1,45 @@
+"""The verbs that fetch encoders and fill a store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from adsray.api.inputs import Inputs, find_sources
+from adsray.core.storage import Address
+
+if TYPE_CHECKING:
+    from adsray.features.extraction import Extraction
+    from adsray.features.recipe import Recipe
+    from adsray.media.inputs import Source
+    from adsray.training.config import Config
+
+
+def extract(inputs: Inputs, *, store: Address, config: Config | Address = "default") -> Extraction:
+    """Put the videos' features in the store, on Ray Data. What is there already is not done again."""
+    from adsray.features.recipe import Recipe
+    from adsray.training.config import load_config
+
+    features = load_config(config).features
+    return extract_sources(find_sources(inputs), store, Recipe.pin(features))
+
+
+def download(config: Config | Address = "default") -> None:
+    """Fetch a config's encoders, so that later work needs no network."""
+    from adsray.features.hub import model_folder
+    from adsray.features.recipe import Recipe
+    from adsray.training.config import load_config
+
+    settings = load_config(config)
+    Recipe.pin(settings.features)
+    context_encoder = settings.interest.paper and settings.interest.context.encoder
+    for source in filter(None, [settings.structure.fusion.bert, context_encoder]):
+        model_folder(source)
+
+
+def extract_sources(sources: Sequence[Source], store: Address, recipe: Recipe) -> Extraction:
+    from adsray.distributed.extract import extract_on_ray
+    from adsray.features.extraction import extract_missing
+    from adsray.features.store import Store
+
+    return extract_missing(sources, Store(store, create=True), recipe, extract_on_ray)
