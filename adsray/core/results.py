@@ -1,5 +1,6 @@
 """What adsray says about a video. These objects are the JSON of `analyze` and of the endpoint."""
 
+import math
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -53,6 +54,8 @@ class Analysis(_Result):
     duration_s: Seconds
     width: int
     height: int
+    fps: float | None = Field(default=None, gt=0)
+    """The usual rate, if it varies. A still picture has none."""
     interestingness: Score | None
     scenes: list[Scene]
     shots: list[Shot]
@@ -69,6 +72,12 @@ class Analysis(_Result):
                 raise ValueError(f"{name} must cover 0 to {self.duration_s} s without gap or overlap")
         return self
 
+    def captions_in(self, scene: Scene) -> list[str]:
+        """The texts, each once, whose middle falls in the scene."""
+        middles = ((caption.text, (caption.start_s + caption.end_s) / 2) for caption in self.captions)
+        until_s = scene.end_s if scene.end_s < self.duration_s else math.inf
+        return list(dict.fromkeys(text for text, middle_s in middles if scene.start_s <= middle_s < until_s))
+
 
 class Reason(_Result):
     code: str
@@ -82,3 +91,6 @@ class Failure(_Result):
     @classmethod
     def of(cls, video: str, error: VideoError) -> Self:
         return cls(video=video, error=Reason(code=error.code, message=f"{video}: {error.message}"))
+
+
+Result = Analysis | Failure

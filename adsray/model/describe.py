@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from adsray.core.frame_rate import frame_rate
 from adsray.core.results import Analysis, Scene, Shot
 from adsray.core.time import CLIP_S, Span, clip_middle_s, clips_of
 from adsray.features.ad import AdFeatures
@@ -23,6 +24,7 @@ def describe(video: str, ad: AdFeatures, scenes: Sequence[Scene], rater: Rater |
         duration_s=timeline.duration_s,
         width=timeline.width,
         height=timeline.height,
+        fps=frame_rate(timeline.frame_times_s, timeline.duration_s),
         interestingness=rate([Span(0, timeline.duration_s)])[0],
         scenes=[
             Scene(**dict(scene) | {"interestingness": score})
