@@ -60,8 +60,10 @@ class Analysis(_Result):
     scenes: list[Scene]
     shots: list[Shot]
     captions: list[Caption]
-    source: str | None = Field(None, exclude=True)
+    source: str | None = Field(default=None, exclude=True)
     """Where the video is, for reports and timelines. It is no part of the JSON."""
+    content: str | None = Field(default=None, exclude=True)
+    """The store's key for what the file held when it was analysed. Nor is this part of the JSON."""
 
     @model_validator(mode="after")
     def _scenes_and_shots_cover_the_video(self) -> Self:
