@@ -1,16 +1,20 @@
 """Addresses: a local path or any fsspec URL, such as s3://bucket/key."""
 
+import io
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import fsspec
 import platformdirs
 from fsspec.implementations.local import LocalFileSystem
 
 from adsray.core.errors import AdsrayError
+from adsray.core.outages import OutageError, is_outage, patient
 
 Address = str | os.PathLike[str]
 
@@ -48,11 +52,15 @@ def opened(address: Address, verb: str) -> Iterator[tuple[fsspec.AbstractFileSys
     except FileNotFoundError as error:
         raise AdsrayError(f"{address}: no such file or folder") from error
     except Exception as error:  # Each kind of file system has errors of its own, with no common base.
-        raise AdsrayError(
-            f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or error}"
-        ) from error
+        message = f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or error}"
+        if is_local(address):
+            raise AdsrayError(message) from error
+        if isinstance(error, PermissionError):
+            message += ". Check the credentials, and what they allow"
+        raise (OutageError if is_outage(error) else AdsrayError)(message) from error
 
 
+@patient
 def exists(address: Address) -> bool:
     # fsspec's own `exists` answers no when the storage cannot be reached.
     with opened(address, "reached") as (files, path), suppress(FileNotFoundError, NotADirectoryError):
@@ -60,6 +68,7 @@ def exists(address: Address) -> bool:
     return False
 
 
+@patient
 def list_names(folder: Address) -> list[str]:
     """The sorted names in a folder, or none if it does not exist."""
     with opened(folder, "listed") as (files, path), suppress(FileNotFoundError):
@@ -67,26 +76,56 @@ def list_names(folder: Address) -> list[str]:
     return []
 
 
+@patient
 def read_bytes(address: Address) -> bytes:
     with opened(address, "read") as (files, path):
-        return files.cat_file(path)
+        # Otherwise s3fs spends a request on the size, to see whether it can read in parts.
+        return files.cat_file(path, **({"max_concurrency": 1} if "s3" in files.protocol else {}))
 
 
+@patient
+def download(address: Address, file: Path) -> None:
+    with opened(address, "read") as (files, path):
+        files.get_file(path, str(file))
+
+
+@patient
 def write_bytes(address: Address, content: bytes) -> None:
     """Write a whole file or nothing. Object stores do that themselves; a disk needs a rename."""
     with opened(address, "written") as (files, path):
-        if not isinstance(files, LocalFileSystem):
-            files.pipe_file(path, content)
-        elif Path(path).exists() and not Path(path).is_file():  # Such as /dev/stdout.
-            Path(path).write_bytes(content)
+        if isinstance(files, LocalFileSystem):
+            _replace(Path(path), io.BytesIO(content))
         else:
-            target = Path(path).resolve()
-            partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-            partial.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
-            partial.replace(target)
+            files.pipe_file(path, content)
 
 
+@patient
+def upload(address: Address, file: Path) -> None:
+    """As `write_bytes`, for a file that may not fit in memory."""
+    with opened(address, "written") as (files, path), file.open("rb") as content:
+        if isinstance(files, LocalFileSystem):
+            _replace(Path(path), content)
+        else:
+            files.put_file(str(file), path)
+
+
+def _replace(target: Path, content: BinaryIO) -> None:
+    if target.exists() and not target.is_file():  # Such as /dev/stdout.
+        with target.open("wb") as device:
+            shutil.copyfileobj(content, device)
+        return
+    target = target.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            shutil.copyfileobj(content, file)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@patient
 def remove(address: Address) -> None:
     with opened(address, "removed") as (files, path):
         files.rm_file(path)

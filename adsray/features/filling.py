@@ -8,6 +8,7 @@ from pathlib import Path
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError, printable
+from adsray.core.outages import OutageError
 from adsray.features.hub import file_digest
 from adsray.features.imported import import_array
 from adsray.features.parts import timeline_in, vectors_table
@@ -91,11 +92,12 @@ def fetch(address: str, size: int, scratch: Path) -> Path:
     """The video as a readable local file: itself, or a download in `scratch`."""
     check_size(size)
     try:
-        with storage.opened(address, "read") as (files, path):
-            if storage.is_local(address):
-                Path(path).open("rb").close()
+        if storage.is_local(address):
+            with storage.opened(address, "read") as (_, path), Path(path).open("rb"):
                 return Path(path)
-            files.get_file(path, str(scratch / "video"))
+        storage.download(address, scratch / "video")
+    except OutageError:
+        raise
     except AdsrayError as error:
         raise VideoError("unavailable", str(error)) from error
     return scratch / "video"

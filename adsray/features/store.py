@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.core.formats import Format
+from adsray.core.outages import OutageError
 from adsray.features.ad import AdFeatures
 from adsray.features.parts import Parts, assemble
 from adsray.features.recipe import Recipe
@@ -101,6 +102,8 @@ class Store:
         assert entry.content
         try:
             return assemble(self.read_parts(entry.content, recipe.keys), recipe)
+        except OutageError:
+            raise
         except AdsrayError:
             if not (absent := sorted(key for key in recipe.keys if not self.has(entry.content, key))):
                 raise

@@ -35,3 +35,13 @@ def test_a_format_refuses_other_folders_and_versions(tmp_path):
     assert Format("thing", "thing.json", 2).read(tmp_path)["colour"] == "red"
     with pytest.raises(AdsrayError, match="format version 2, and this adsray reads version 1"):
         Format("thing", "thing.json", 1).read(tmp_path)
+
+
+@pytest.mark.parametrize("folder", ["{}/new", "memory://{}"])
+def test_a_file_goes_up_and_comes_down(tmp_path, folder):
+    address = storage.join(folder.format(tmp_path), "table")
+    (tmp_path / "up").write_bytes(b"rows")
+    storage.upload(address, tmp_path / "up")
+    storage.download(address, tmp_path / "down")
+    assert (tmp_path / "down").read_bytes() == b"rows"
+    assert storage.list_names(folder.format(tmp_path)) == ["table"]
