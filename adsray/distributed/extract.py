@@ -1,152 +1,82 @@
-"""Extraction with Ray Data: videos are dealt to actors that load their models once."""
+"""Extraction with Ray Data: one stage on CPUs, or two where the cluster can have GPUs."""
 
-import logging
-import pickle
-import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import ray.data
 from ray.util.metrics import Counter
 
-from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.errors import VideoError
+from adsray.distributed.actors import MOST_BLOCKS, Pool, Stage, through_actors
 from adsray.distributed.capacity import capacity
 from adsray.distributed.cluster import ray_running
 from adsray.features.filling import Job, fill, finish_job, prepared_job
 from adsray.features.recipe import Recipe
 from adsray.features.stages import EncodeStage, Extractor, PrepareStage
-from adsray.features.store import FORMAT, Entry, Store
+from adsray.features.store import Entry, Store
 
-MOST_BLOCKS = 2000
-_RETRIES = 8
-"""After lost actors. Ray Data's own default has no limit."""
 _ACTORS_PER_GPU = 2
 _ACTOR_BYTES = 3 * 2**29
-"""Asked of Ray, so that a machine with many cores and little memory starts fewer actors."""
 
 
-class _Stage(ABC):
-    """A row holds one pickled job or entry, or an error that is no one video's fault."""
+class _Extracting(Stage):
+    models_type: type[Extractor | PrepareStage | EncodeStage]
 
-    def __init__(self, store: Store, recipe: Recipe, keys: frozenset[str]) -> None:
-        self.store = store
+    def load(self, recipe: Recipe, keys: frozenset[str]) -> None:
+        recipe.check_weights()
         self.recipe = recipe
-        self._unfit: AdsrayError | None = None
-        try:
-            if not FORMAT.marks(store.address):
-                raise AdsrayError(
-                    f"a worker cannot see {store.address}. On a cluster, keep the store in a bucket"
-                )
-            recipe.check_weights()
-            self.load(keys)
-        except AdsrayError as error:
-            self._unfit = error  # Raised here, it would reach the user as an actor's death.
-
-    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        [item] = map(pickle.loads, batch["pickled"])
-        try:
-            item = self._unfit or (self.work(item) if isinstance(item, Job) else item)
-        except AdsrayError as error:
-            item = error
-        return {"pickled": np.array([pickle.dumps(item)], object)}
-
-    @abstractmethod
-    def load(self, keys: frozenset[str]) -> None: ...
-
-    @abstractmethod
-    def work(self, job: Job) -> Job | Entry: ...
+        self.models: Any = self.models_type(recipe, threads=1)
+        self.models.load(keys)
 
 
-class Extract(_Stage):
+class Extract(_Extracting):
     """Both stages on one core. Where there is no GPU, nothing is gained by sending pictures around."""
 
-    def load(self, keys: frozenset[str]) -> None:
-        self._extractor = Extractor(self.recipe, threads=1)
-        self._extractor.load(keys)
+    models_type = Extractor
 
     def work(self, job: Job) -> Entry:
-        return fill(job, self.store, self._extractor)
+        return fill(job, self.store, self.models)
 
 
-class Prepare(_Stage):
-    def load(self, keys: frozenset[str]) -> None:
-        self._stage = PrepareStage(self.recipe, threads=1)
-        self._stage.load(keys)
+class Prepare(_Extracting):
+    models_type = PrepareStage
 
     def work(self, job: Job) -> Job:
-        with prepared_job(job, self.store, self.recipe, self._stage) as started:
+        with prepared_job(job, self.store, self.recipe, self.models) as started:
             try:
                 return replace(started, prepared=list(started.prepared))
             except VideoError as error:
                 return Job(started.entry.failed(error), started.missing)
 
 
-class Encode(_Stage):
-    def load(self, keys: frozenset[str]) -> None:
-        self._stage = EncodeStage(self.recipe, threads=1)
-        self._stage.load(keys)
+class Encode(_Extracting):
+    models_type = EncodeStage
 
     def work(self, job: Job) -> Entry:
-        return finish_job(job, self.store, self.recipe, self._stage)
+        return finish_job(job, self.store, self.recipe, self.models)
 
 
 def extract_on_ray(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterator[Entry]:
     """Each video's row for the index, as soon as its features are in the store."""
+    keys = frozenset().union(*(job.missing for job in jobs))
+    blocks = min(len(jobs), MOST_BLOCKS)
+    # Jobs come by size. Dealt like cards, no block gets all the long videos.
+    dealt = [job for block in range(blocks) for job in jobs[block::blocks]]
     with ray_running():
-        _quieten_ray_data()
         videos = Counter("adsray_videos", "Videos extracted", tag_keys=("outcome",))
         video_seconds = Counter("adsray_video_seconds", "Seconds of video extracted")
-        for batch in _pipeline(jobs, store, recipe).iter_batches(batch_size=None, prefetch_batches=0):
-            for item in map(pickle.loads, batch["pickled"]):
-                if isinstance(item, AdsrayError):
-                    raise item
-                videos.inc(tags={"outcome": "failed" if item.error else "done"})
-                if item.duration_s:
-                    video_seconds.inc(item.duration_s)
-                yield item
+        for entry in through_actors("adsray-extract", dealt, _pools(), (store, recipe, keys), blocks=blocks):
+            videos.inc(tags={"outcome": "failed" if entry.error else "done"})
+            if entry.duration_s:
+                video_seconds.inc(entry.duration_s)
+            yield entry
 
 
-def _pipeline(jobs: Sequence[Job], store: Store, recipe: Recipe) -> ray.data.Dataset:
-    keys = frozenset().union(*(job.missing for job in jobs))
-    rows: ray.data.Dataset = ray.data.from_items(
-        [{"pickled": pickle.dumps(job)} for job in jobs], override_num_blocks=min(len(jobs), MOST_BLOCKS)
-    )
-    rows.set_name("adsray-extract")
-    for stage, most_actors, resources in _stages():
-        actors = min(most_actors, len(jobs))
-        rows = rows.map_batches(
-            stage,
-            batch_size=1,
-            fn_constructor_args=(store, recipe, keys),
-            compute=ray.data.ActorPoolStrategy(
-                min_size=1,
-                max_size=actors,
-                initial_size=actors,
-                # A second video hides Ray's pause between two, but in a short job it may wait
-                # behind a long one while another actor is idle.
-                max_tasks_in_flight_per_actor=1 if len(jobs) < 16 * actors else 2,
-            ),
-            memory=_ACTOR_BYTES,
-            max_task_retries=_RETRIES,
-            **resources,
-        )
-    return rows
-
-
-def _stages() -> list[tuple[type[_Stage], int, dict[str, Any]]]:
+def _pools() -> list[Pool]:
     cpus, gpus = capacity()
     if not gpus:
-        return [(Extract, cpus, {"num_cpus": 1})]
-    on_gpu = {"num_cpus": 0, "num_gpus": 1 / _ACTORS_PER_GPU}
-    return [(Prepare, cpus, {"num_cpus": 1}), (Encode, gpus * _ACTORS_PER_GPU, on_gpu)]
-
-
-def _quieten_ray_data() -> None:
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # Retries have no other way in.
+        return [Pool(Extract, cpus, _ACTOR_BYTES)]
+    return [
+        Pool(Prepare, cpus, _ACTOR_BYTES),
+        Pool(Encode, gpus * _ACTORS_PER_GPU, _ACTOR_BYTES, cpus=0, gpus=1 / _ACTORS_PER_GPU),
+    ]
