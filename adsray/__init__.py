@@ -1,11 +1,16 @@
 """Turns video ads into data: scenes, their tags, and how interesting each moment is."""
 
-from adsray.api.analysis import analyze, analyze_lazily, evaluate
-from adsray.api.features import download, extract
-from adsray.api.serving import serve
-from adsray.api.training import add_scenes, run, sweep, train
-from adsray.core.errors import AdsrayError
-from adsray.core.results import Analysis, Failure
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adsray.api.analysis import analyze, analyze_lazily, evaluate
+    from adsray.api.features import download, extract
+    from adsray.api.search import scene_index, search
+    from adsray.api.serving import serve
+    from adsray.api.training import add_scenes, run, sweep, train
+    from adsray.core.errors import AdsrayError
+    from adsray.core.results import Analysis, Failure
 
 __all__ = [
     "AdsrayError",
@@ -18,7 +23,26 @@ __all__ = [
     "evaluate",
     "extract",
     "run",
+    "scene_index",
+    "search",
     "serve",
     "sweep",
     "train",
 ]
+_HOMES = (
+    "core.errors",
+    "core.results",
+    "api.analysis",
+    "api.features",
+    "api.search",
+    "api.serving",
+    "api.training",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Late, so that `adsray --help` and the decoder's process import only what they use."""
+    if name not in __all__:
+        raise AttributeError(f"module 'adsray' has no attribute {name!r}")
+    modules = (import_module(f"adsray.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -13,6 +13,14 @@ from tests.made_up import MadeUpProject
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.fixture(autouse=True)
+def default_store(tmp_path_factory, monkeypatch):
+    """Each test's own, and never the developer's."""
+    folder = tmp_path_factory.mktemp("default-store")
+    monkeypatch.setenv("ADSRAY_STORE", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def recipe():
     return Recipe.pin(FeaturesConfig())

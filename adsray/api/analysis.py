@@ -2,40 +2,96 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import tee
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from adsray.api.inputs import Inputs, find_sources
+from adsray.api.features import extract_sources
+from adsray.api.inputs import Inputs, find_sources, open_store
+from adsray.core import storage
 from adsray.core.errors import UsageError
-from adsray.core.results import Analysis, Failure
+from adsray.core.progress import progress_bar
+from adsray.core.results import Result
 from adsray.core.storage import Address
 
 if TYPE_CHECKING:
+    from adsray.features.recipe import Recipe
+    from adsray.features.store import Entry, Store
+    from adsray.labels import Tag
+    from adsray.media.inputs import Source
     from adsray.metrics import InterestScores, StructureScores
+    from adsray.model.model import Model
+
+
+class AnalysisOptions(TypedDict, total=False):
+    """Each is the command-line option of the same name."""
+
+    model: Address | None
+    store: Address | None
+    tags: Address | None
+    descriptions: Address | None
 
 
 def analyze(
-    inputs: Inputs = (), *, model: Address, store: Address | None = None, descriptions: Address | None = None
-) -> list[Analysis | Failure]:
-    """A result for each video or picture, without Ray. With a store and no inputs, for all that it has."""
-    return list(analyze_lazily(inputs, model=model, store=store, descriptions=descriptions))
+    inputs: Inputs = (),
+    *,
+    format: str | None = None,
+    out: Address | None = None,
+    **options: Unpack[AnalysisOptions],
+) -> list[Result]:
+    """A result for each video or picture. With a store and no inputs, for all that it has.
+
+    With `format` or `out`, they are also written as the command writes them.
+    """
+    from adsray.export.formats import write_results
+
+    results, to_write = tee(analyze_lazily(inputs, **options))
+    if format or out:
+        write_results(to_write, format, out)
+    return list(results)
 
 
 def analyze_lazily(
-    inputs: Inputs = (), *, model: Address, store: Address | None = None, descriptions: Address | None = None
-) -> Iterator[Analysis | Failure]:
+    inputs: Inputs = (),
+    *,
+    model: Address | None = None,
+    store: Address | None = None,
+    tags: Address | None = None,
+    descriptions: Address | None = None,
+) -> Iterator[Result]:
     """As `analyze`, with each result given as soon as it is known."""
-    from adsray.labels import read_descriptions
-    from adsray.model.analyzer import analyze_sources, analyze_store
-    from adsray.model.model import Model
+    from adsray.labels import read_descriptions, read_tags
+    from adsray.labels.descriptions import descriptions_by_address
+    from adsray.model.analyzer import analyze_entry
+    from adsray.model.folder import recipe_in
 
     if not inputs and store is None:
         raise UsageError("there is nothing to analyze: give videos, a store or both")
     sources = find_sources(inputs) if inputs else []
-    described = read_descriptions(descriptions) if descriptions else {}
-    if store is None:
-        return analyze_sources(sources, Model.load(model), described)
-    return analyze_store(store, sources, Model.load(model), described)
+    given = read_descriptions(descriptions) if descriptions else {}
+    load = cache(partial(_load, model, read_tags(tags) if tags else []))
+    recipe = recipe_in(model)
+    if tags:
+        load()  # A model that cannot take them says so before any long work.
+    if sources:
+        recipe.check_it_can_read_videos()
+    opened = open_store(store, create=bool(sources))
+    stored = [] if sources else opened.videos()
+    described = descriptions_by_address(given, {each.address: each.name for each in [*sources, *stored]})
+
+    def results() -> Iterator[Result]:
+        entries = _extracted(sources, opened, recipe) if sources else stored
+        if _has_cluster() and not storage.is_local(opened.address):
+            from adsray.distributed.analyze import analyze_on_ray
+
+            yield from analyze_on_ray(list(entries), opened, load(), described)
+        else:
+            for entry in entries:
+                yield analyze_entry(entry, opened, load(), described.get(entry.address, ""))
+
+    return iter(progress_bar("Analyzing", results(), len(sources or stored)))
 
 
 def evaluate(
@@ -50,3 +106,29 @@ def evaluate(
     if tags:
         raise UsageError("--tags has no part in scoring interestingness")
     return evaluate_interest(truth, predictions)
+
+
+def _load(folder: Address | None, tags: Sequence[Tag]) -> Model:
+    from adsray.model.model import Model
+
+    model = Model.load(folder)
+    return model.with_tags(tags) if tags else model
+
+
+def _extracted(sources: Sequence[Source], store: Store, recipe: Recipe) -> Iterable[Entry]:
+    from adsray.features.local import extract_in_order
+
+    # Workers cannot see local files, and one object is done before embedded Ray would have started.
+    if any(storage.is_local(source.address) for source in sources) or (
+        len(sources) == 1 and not _has_cluster()
+    ):
+        return extract_in_order(sources, store, recipe)
+    return extract_sources(sources, store.address, recipe).entries
+
+
+def _has_cluster() -> bool:
+    if "RAY_ADDRESS" not in os.environ:
+        return False  # Without importing Ray, which takes a second.
+    from adsray.distributed.cluster import cluster_address
+
+    return bool(cluster_address())

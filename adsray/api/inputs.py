@@ -1,14 +1,15 @@
-"""What a verb takes as its videos."""
+"""What a verb takes as its videos and its store."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from os import PathLike
 from typing import TYPE_CHECKING
 
-from adsray.core.storage import Address
+from adsray.core.storage import Address, cache_folder
 
 if TYPE_CHECKING:
+    from adsray.features.store import Store
     from adsray.media.inputs import Source
 
 Inputs = Address | Sequence[Address]
@@ -17,4 +18,13 @@ Inputs = Address | Sequence[Address]
 def find_sources(inputs: Inputs) -> list[Source]:
     from adsray.media.inputs import find_videos
 
-    return find_videos([inputs] if isinstance(inputs, str | PathLike) else inputs)
+    return find_videos([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+
+
+def open_store(store: Address | None, *, create: bool = False) -> Store:
+    """The store that is named, or the one that `analyze` and `search` share in the user's cache."""
+    from adsray.features.store import Store
+
+    if store is None:
+        return Store(os.environ.get("ADSRAY_STORE") or cache_folder() / "store", create=True)
+    return Store(store, create=create)

@@ -1,60 +1,40 @@
 """The commands that use a model, and score what it says."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import adsray
 from adsray.cli.command import (
     DESCRIPTIONS,
     INPUTS,
-    MODEL,
+    MODEL_OR_BUILT_IN,
     OUT,
-    STORE,
+    STORE_OR_CACHE,
     Command,
     Option,
     report,
     show,
 )
+from adsray.export.formats import FORMATS, write_results
 
-FORMATS = ("jsonl", "challenge", "mediaeval")
 
-
-def analyze(format: str = "jsonl", out: str | None = None, **options: Any) -> int:
+def analyze(format: str | None = None, out: str | None = None, **options: Any) -> int:
     """Split videos into scenes, tag them and score their interestingness."""
-    from adsray.core import storage
     from adsray.core.progress import say
+    from adsray.export.text import one_line
 
-    failures = []
+    failures = 0
 
     def results() -> Iterator[adsray.Analysis | adsray.Failure]:
+        nonlocal failures
         for result in adsray.analyze_lazily(**options):
             if isinstance(result, adsray.Failure):
-                failures.append(result)
-                say(result.error.message)
+                failures += 1
+                say(one_line(result.error.message))
             yield result
 
-    if out:
-        storage.check_file_writable(out)
-    lines = _lines(results(), format)
-    if out:
-        storage.write_bytes(out, "".join(f"{line}\n" for line in lines).encode())
-    else:
-        for line in lines:
-            show(line)
+    write_results(results(), format, out)
     return 1 if failures else 0
-
-
-def _lines(results: "Iterable[adsray.Analysis | adsray.Failure]", format: str) -> Iterable[str]:
-    from adsray.export.challenge import to_submission
-    from adsray.export.mediaeval import to_run
-
-    if format == "jsonl":
-        return (result.model_dump_json() for result in results)
-    analyses = (result for result in results if isinstance(result, adsray.Analysis))
-    if format == "challenge":
-        return [json.dumps(to_submission(analyses), ensure_ascii=False)]
-    return to_run(analyses)
 
 
 def evaluate(as_json: bool = False, **options: Any) -> int:
@@ -68,15 +48,17 @@ def evaluate(as_json: bool = False, **options: Any) -> int:
     return 0
 
 
+_FORMAT_HELP = f"{', '.join(FORMATS)} (default: by the ending of --out, a table in a terminal, else jsonl)"
 COMMANDS = [
     Command(
         analyze,
-        [MODEL],
-        [
+        optional=[
             Option("inputs", "INPUT", INPUTS.settings["help"], nargs="*"),
-            STORE,
+            MODEL_OR_BUILT_IN,
+            STORE_OR_CACHE,
+            Option("--tags", "FILE", "tags of your own to add, a name and a description a line"),
             DESCRIPTIONS,
-            Option("--format", help="default: jsonl", choices=FORMATS, type=str.lower),
+            Option("--format", "F", _FORMAT_HELP, choices=FORMATS, type=str.lower),
             OUT,
         ],
     ),

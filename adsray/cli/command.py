@@ -25,6 +25,8 @@ class Command(NamedTuple):
 INPUTS = Option("inputs", "INPUT", "a file, folder, glob or s3:// address", nargs="+")
 STORE = Option("--store", "URI", "the feature store: a folder or an s3:// address")
 MODEL = Option("--model", "URI", "a model folder, or a sweep's folder for its best model")
+STORE_OR_CACHE = Option("--store", "URI", "the feature store (default: one in your cache)")
+MODEL_OR_BUILT_IN = Option("--model", "URI", "a model's or a sweep's folder (default: the built-in model)")
 OUT = Option("--out", "URI", "where the result goes")
 CONFIG = Option("--config", "PRESET|FILE", "default, paper, or a YAML file of changes")
 DESCRIPTIONS = Option("--descriptions", "FILE", "a table of video and description, for models that read one")

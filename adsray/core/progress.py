@@ -12,7 +12,9 @@ def progress_bar(
 ) -> Any:
     """A bar that stays hidden for quick work, and is sparing with a log file."""
     interval_s = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(items, description, total, unit=unit, delay=2, mininterval=interval_s, smoothing=0)
+    return tqdm(
+        items, description, total, unit=unit, delay=2, mininterval=interval_s, smoothing=0, disable=total == 1
+    )
 
 
 def epoch_bars() -> Callable[[int, int, float], None]:

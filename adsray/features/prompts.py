@@ -7,28 +7,30 @@ import numpy as np
 
 from adsray.core import storage
 from adsray.core.arrays import Floats
+from adsray.core.progress import progress_bar
 from adsray.features.hub import digest, load_model, load_pretrained, model_folder
 from adsray.features.recipe import PinnedEncoder, Recipe
 
+EmbedPrompts = Callable[[list[str]], Floats]
 _BATCH_SIZE = 16
 
 
-def prompt_embedder(recipe: Recipe, picture_width: int) -> Callable[[list[str]], Floats] | None:
-    """A function from prompts to unit vectors [prompts, picture_width], by the first picture encoder."""
+def prompt_embedder(recipe: Recipe, picture_width: int | None = None) -> EmbedPrompts | None:
+    """From prompts to unit vectors, by the first picture encoder. Zeros pad them to `picture_width`."""
     first = recipe.fused("picture")[0]
     if first.is_imported or not (model_folder(first.source) / "tokenizer_config.json").exists():
         return None
     return partial(_embed, first, picture_width)
 
 
-def _embed(encoder: PinnedEncoder, width: int, prompts: list[str]) -> Floats:
+def _embed(encoder: PinnedEncoder, width: int | None, prompts: list[str]) -> Floats:
     folder = storage.cache_folder() / "prompts" / encoder.key
     files = {prompt: folder / digest(prompt) for prompt in prompts}
     if new := [prompt for prompt, file in files.items() if not file.exists()]:
         for prompt, vector in zip(new, _run_text_side(encoder.source, new), strict=True):
             storage.write_bytes(files[prompt], vector.tobytes())
     vectors = np.stack([np.fromfile(files[prompt], np.float32) for prompt in prompts])
-    return np.pad(vectors, [(0, 0), (0, width - vectors.shape[1])])
+    return np.pad(vectors, [(0, 0), (0, width - vectors.shape[1])]) if width else vectors
 
 
 def _run_text_side(source: str, prompts: list[str]) -> Floats:
@@ -45,5 +47,6 @@ def _run_text_side(source: str, prompts: list[str]) -> Floats:
         return_tensors="pt",
     ).input_ids
     with torch.inference_mode():
-        batches = [model.get_text_features(batch).pooler_output for batch in tokens.split(_BATCH_SIZE)]
+        bar = progress_bar("Embedding words", tokens.split(_BATCH_SIZE), unit="batch")
+        batches = [model.get_text_features(batch).pooler_output for batch in bar]
     return torch.nn.functional.normalize(torch.cat(batches)).numpy()

@@ -1,12 +1,9 @@
 """The concepts that the default model looks for. None counts as interesting until the ratings say so."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from adsray.core.arrays import Floats
-
-EmbedPrompts = Callable[[list[str]], Floats]
+from adsray.features.prompts import EmbedPrompts
 
 _QUALITIES = """
     exciting thrilling spectacular dramatic surprising intense dangerous frightening breathtaking

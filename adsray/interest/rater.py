@@ -13,10 +13,10 @@ from adsray.core.errors import AdsrayError
 from adsray.core.learning import Fit
 from adsray.core.time import Span
 from adsray.features.ad import AdFeatures
+from adsray.features.prompts import EmbedPrompts
 from adsray.interest.concepts import ConceptModel
 from adsray.interest.config import InterestConfig
 from adsray.interest.paper import PaperModel
-from adsray.interest.prompts import EmbedPrompts
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """Ratings on any scale, as targets to learn. Only their order counts, so no outlier can dominate."""
 
 import numpy as np
-from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from adsray.core.arrays import Floats, Ints
 
@@ -18,6 +16,8 @@ def probabilities(ratings: Floats) -> Floats:
 
 def normal_scores(ratings: Floats) -> Floats:
     """The same order on a bell curve with mean 0 and variance 1."""
+    from scipy.special import ndtri  # Slow to import, and only training needs it.
+
     scores = ndtri(_ranks(ratings))
     return (scores - scores.mean()) / scores.std()
 
@@ -31,4 +31,6 @@ def balanced(ratings: Floats, seed: int) -> Ints:
 
 
 def _ranks(ratings: Floats) -> Floats:
+    from scipy.stats import rankdata
+
     return (rankdata(ratings) - 0.5) / len(ratings)

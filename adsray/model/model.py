@@ -1,8 +1,9 @@
 """A model, and its folder: model.json beside a safetensors file for each trained part."""
 
 import hashlib
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -11,16 +12,21 @@ import safetensors.torch
 import torch
 
 from adsray.core import storage
-from adsray.core.errors import AdsrayError
-from adsray.core.formats import Format
+from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.results import Analysis, Scene
 from adsray.features.ad import AdFeatures
-from adsray.features.recipe import Recipe
+from adsray.features.prompts import prompt_embedder
+from adsray.features.recipe import PinnedEncoder, Recipe
 from adsray.interest.rater import Rater
+from adsray.labels.tags import tag_key
+from adsray.labels.types import Tag
 from adsray.model.describe import describe
+from adsray.model.folder import FORMAT, damage_named, model_in
+from adsray.structure.described import DescribedTags
 from adsray.structure.structurer import Structurer
 
-FORMAT = Format("model folder", "model.json", version=1)
+logger = logging.getLogger(__name__)
+
 _PARTS: dict[str, Any] = {"structure": Structurer, "interest": Rater}
 
 
@@ -31,27 +37,54 @@ class Model:
     interest: Rater | None = None
     card: dict[str, Any] = field(default_factory=dict)
     """What it was trained on, for people to read."""
+    own_tags: DescribedTags | None = None
+    """Added for one use, and not saved."""
 
     def analyze(self, video: str, ad: AdFeatures) -> Analysis:
         whole_ad = Scene(start_s=0, end_s=ad.timeline.duration_s, confidence=0, tags=[])
         with _one_thread():
             scenes = self.structure.scenes(ad) if self.structure else [whole_ad]
+            if self.own_tags:
+                scenes = [self.own_tags.added_to(scene, ad.picture) for scene in scenes]
             return describe(video, ad, scenes, self.interest)
 
-    def with_interest_of(self, folder: storage.Address) -> Self:
-        """Borrow another model's interestingness part. The card says so."""
-        lender = self.load(folder)
+    def with_tags(self, tags: Sequence[Tag]) -> Self:
+        """The same model, which also scores these tags by their words alone."""
+        embed = prompt_embedder(self.recipe)
+        if not (embed and self.structure and len(self.structure.usual_picture)):
+            raise UsageError(
+                "--tags needs a model that was trained on scenes, "
+                "with a picture encoder that also reads words, such as SigLIP 2"
+            )
+        trained = {tag_key(tag.name) for tag in self.structure.tags}
+        if known := [tag.name for tag in tags if tag_key(tag.name) in trained]:
+            logger.warning("The model has learnt these tags, and keeps its own: %s", ", ".join(known))
+        if not (new := [tag for tag in tags if tag_key(tag.name) not in trained]):
+            return self
+        return replace(self, own_tags=DescribedTags.of(new, embed, self.structure.usual_picture))
+
+    def can_borrow_from(self, lender: "Model") -> bool:
+        return bool(lender.interest) and not self._lacks_for_interest_of(lender)
+
+    def with_interest_of(self, folder: storage.Address | None) -> Self:
+        """Borrow another model's interestingness part, or the built-in one's. The card says so."""
+        lender, name = self.load(folder), storage.absolute(folder) if folder else "the built-in model"
         if lender.interest is None:
-            raise AdsrayError(f"{folder} has no interestingness part to lend")
-        ours = {encoder.name: encoder.key for encoder in self.recipe.encoders}
-        for encoder in lender.recipe.encoders:
-            if encoder.name in lender.interest.encoders and ours.get(encoder.name) != encoder.key:
-                raise AdsrayError(
-                    f"the interestingness part of {folder} reads the encoder {encoder.name!r} "
-                    f"({encoder.source or encoder.kind}), and this config has not the same under that name"
-                )
-        credit = {"interest_from": {"model": storage.absolute(folder), "card": lender.card}}
+            raise AdsrayError(f"{name} has no interestingness part to lend")
+        for encoder in self._lacks_for_interest_of(lender):
+            raise AdsrayError(
+                f"the interestingness part of {name} reads the encoder {encoder.name!r} "
+                f"({encoder.source or encoder.kind}), and this config has not the same under that name"
+            )
+        credit = {"interest_from": {"model": name, "card": lender.card}}
         return replace(self, interest=lender.interest, card=self.card | credit)
+
+    def _lacks_for_interest_of(self, lender: "Model") -> list[PinnedEncoder]:
+        ours = {encoder.name: encoder.key for encoder in self.recipe.encoders}
+        read = lender.interest.encoders if lender.interest else set()
+        return [
+            each for each in lender.recipe.encoders if each.name in read and ours.get(each.name) != each.key
+        ]
 
     def save(self, folder: storage.Address) -> None:
         """Weights are named by content and model.json goes last, so a model is never half replaced."""
@@ -68,16 +101,13 @@ class Model:
                 storage.remove(storage.join(folder, name))
 
     @classmethod
-    def load(cls, folder: storage.Address) -> Self:
-        """`folder` is a model's, or a sweep's."""
-        if not FORMAT.marks(folder) and FORMAT.marks(storage.join(folder, "model")):
-            folder = storage.join(folder, "model")
+    def load(cls, folder: storage.Address | None = None) -> Self:
+        """`folder` is a model's, or a sweep's. Without one, the built-in model."""
+        folder = model_in(folder)
         saved = FORMAT.read(folder)
-        try:
+        with damage_named(folder):
             parts = {name: _load_part(folder, name, **part) for name, part in saved["parts"].items()}
             return cls(Recipe.model_validate(saved["recipe"]), card=saved["card"], **parts)
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise AdsrayError(f"the model in {folder} is damaged: {error!r}") from error
 
 
 @contextmanager

@@ -4,16 +4,15 @@ Two shots of one kitchen can differ in everything but the kitchen. Seen only alo
 of many places, they are close. The lists need not name a picture's place, only span the kinds.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from adsray.core.arrays import Floats
+from adsray.features.prompts import EmbedPrompts
 from adsray.labels.types import Tag
 from adsray.structure.vectors import unit
-
-EmbedPrompts = Callable[[list[str]], Floats]
 
 _PLACES = """
 kitchen, living room, bedroom, bathroom, dining room, hallway, staircase, garage, basement, laundry room,
@@ -50,7 +49,7 @@ class Directions(NamedTuple):
         if not (embed and width):  # With no words to point the way, every direction counts.
             every = np.eye(width, dtype=np.float32)
             return cls(every, every, np.zeros((width, len(tags)), np.float32))
-        places = embed([f"a photo of a {place}" for place in _listed(_PLACES)])
+        places = embed(_place_prompts())
         names = [tag.name.replace("_", " ") for tag in tags]
         described = [
             f"{name}: {tag.description}" if tag.description else name
@@ -58,6 +57,14 @@ class Directions(NamedTuple):
         ]
         words = unit(embed(names) + embed(described))
         return cls((places - places.mean(axis=0)).T, embed(_listed(_FORMATS)).T, words.T)
+
+
+def general_prompts() -> list[str]:
+    return _place_prompts() + _listed(_FORMATS)
+
+
+def _place_prompts() -> list[str]:
+    return [f"a photo of a {place}" for place in _listed(_PLACES)]
 
 
 def _listed(text: str) -> list[str]:

@@ -3,13 +3,13 @@
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import expit
 from torch import Tensor
 
 from adsray.core.arrays import Floats, Ints
 from adsray.core.time import iou
 from adsray.structure.config import DecodingConfig
 from adsray.structure.lattice import Lattice
+from adsray.structure.vectors import sigmoid
 
 _NEGLIGIBLE = 1e-3
 _SPANS_AT_ONCE = 1024
@@ -30,9 +30,9 @@ class Odds(NamedTuple):
 
     @classmethod
     def from_matching(cls, lattice: Lattice, boundary_logits: Floats, span_logits: Floats) -> "Odds":
-        boundary = expit(boundary_logits).mean(axis=1)
+        boundary = sigmoid(boundary_logits).mean(axis=1)
         boundary[[0, -1]] = 1
-        return cls(lattice, boundary, np.sqrt(expit(span_logits).prod(axis=2)).mean(axis=1))
+        return cls(lattice, boundary, np.sqrt(sigmoid(span_logits).prod(axis=2)).mean(axis=1))
 
     @classmethod
     def from_partitions(cls, lattice: Lattice, boundary_logits: Floats, span_logits: Floats) -> "Odds":

@@ -12,26 +12,22 @@ from adsray.core.arrays import Floats, Ints
 from adsray.core.learning import Fit
 from adsray.core.results import MAX_TAGS_PER_SCENE, Scene, TagScore
 from adsray.features.ad import AdFeatures
-from adsray.labels.types import LabelledScene, Tag
+from adsray.features.prompts import EmbedPrompts
+from adsray.labels.types import Tag
 from adsray.media.timeline import Timeline
 from adsray.structure.batch import Batch, joined
 from adsray.structure.bert import Bert
 from adsray.structure.config import DecodingConfig, StructureConfig
-from adsray.structure.excerpts import Excerpt, Reader, restrict
+from adsray.structure.excerpts import Reader, Windows, restrict
 from adsray.structure.joints import cover
 from adsray.structure.lattice import Lattice
 from adsray.structure.learner import Learner, collate
 from adsray.structure.lenses import Lenses
 from adsray.structure.network import Network, Widths
-from adsray.structure.preparation import read_examples, start_network
-from adsray.structure.prompts import Directions, EmbedPrompts
+from adsray.structure.preparation import LabelledAd, Read, Reading, ReadScenes, start_network
 from adsray.structure.retrieval import Index
 from adsray.structure.scoring import Odds
 from adsray.structure.tagging import Tagged
-from adsray.structure.truth import Truth
-
-LabelledAd = tuple[AdFeatures, Sequence[LabelledScene]]
-Windows = list[tuple[Excerpt, range]]
 
 _PROPOSALS_AT_ONCE = 16
 
@@ -62,17 +58,15 @@ class Structurer:
         seed: int,
         fit: Fit,
         embed_prompts: EmbedPrompts | None,
+        read: Read = Reading.of,
     ) -> Self:
-        features = [restrict(ad, config.modalities) for ad, _ in ads]
-        truths = [Truth.of(scenes, tags, len(ad.picture)) for ad, scenes in ads]
-        directions = Directions.of(tags, features[0].picture.shape[1], embed_prompts)
         torch.manual_seed(seed)
         bert = Bert.pretrained(config.fusion.bert) if config.fusion.bert else None
-        examples, reader = read_examples(features, truths, Reader(config, None, bert), directions)
+        examples, scenes, lenses, directions = read(ads, tags, Reader(config, None, bert), embed_prompts)
         network = start_network(examples, config, directions, bert)
         fit(Learner(network, config, len(examples)), examples, collate, config.schedule, seed=seed)
-        model = cls(config, list(tags), reader, network, Index())
-        return replace(model, index=model._indexed(ads, tags))
+        model = cls(config, list(tags), Reader(config, lenses, bert), network, Index())
+        return replace(model, index=model._indexed(scenes))
 
     @torch.no_grad()
     def examine(self, ad: AdFeatures) -> Evidence:
@@ -112,7 +106,13 @@ class Structurer:
         """The same network, which also retrieves from these scenes and knows these tags."""
         known = {tag.name for tag in self.tags}
         every = [*self.tags, *(tag for tag in tags if tag.name not in known)]
-        return replace(self, tags=every, index=self.index.plus(self._indexed(ads, every)))
+        added = self._indexed([ReadScenes.of(ad, every, self.reader) for ad in ads])
+        return replace(self, tags=every, index=self.index.plus(added))
+
+    @property
+    def usual_picture(self) -> Floats:
+        """The mean of the pictures that it was trained on."""
+        return self.network.scale_clips.mean[: self.network.widths.tracks[0]].numpy()
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
         """Tensors for safetensors and facts for JSON. Those named `index.*` may be left out."""
@@ -151,16 +151,9 @@ class Structurer:
             config, [Tag(*tag) for tag in facts["tags"]], reader, network.eval(), Index(**part("index."))
         )
 
-    def _indexed(self, ads: Sequence[LabelledAd], tags: Sequence[Tag]) -> Index:
-        vectors, labels = [], []
-        for whole, scenes in ads:
-            ad = restrict(whole, self.config.modalities)
-            _, clips, scene_tags = Truth.of(scenes, tags, len(ad.picture))
-            clips[:, 1] = np.minimum(clips[:, 1], clips[:, 0] + self.config.bmn.longest_clips)
-            windows = self.reader.windows(ad, np.union1d(self.reader.joints(ad), clips))
-            vectors.append(self._tag(windows, clips).vectors)
-            labels.append(scene_tags)
-        return Index(torch.cat(vectors), joined(labels).bool())
+    def _indexed(self, ads: Sequence[ReadScenes]) -> Index:
+        vectors = [self._tag(ad.windows, ad.clips).vectors for ad in ads]
+        return Index(torch.cat(vectors), joined([ad.tags for ad in ads]).bool())
 
     @torch.no_grad()
     def _tag(self, windows: Windows, clips: Ints) -> Tagged:

@@ -11,6 +11,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
 
 
+def sigmoid(logits: Floats) -> Floats:
+    """SciPy has one, and takes longer to import than an ad takes to score."""
+    return np.exp(-np.logaddexp(0, -logits))
+
+
 def range_means(values: Floats, starts: Ints, ends: Ints) -> Floats:
     """The mean of `values[start:end]` for each range, which may reach outside. An empty one gives 0."""
     sums = np.pad(values.cumsum(axis=0, dtype=np.float64), [(1, 0), (0, 0)])
