@@ -56,10 +56,10 @@ def is_hdr(image: av.VideoFrame) -> bool:
 class Screen:
     """Shows all of a video's frames at the size and orientation of its first."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, side: int = PICTURE_SIDE) -> None:
         self.orientation = Orientation.of(first)
         size = max(1, round(first.width * (pixel_aspect or 1))), first.height
-        scale = min(1, PICTURE_SIDE / max(size))
+        scale = min(1, side / max(size))
         self._scaled = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
         turned = self.orientation.transpose
         self.size = size[::-1] if turned else size

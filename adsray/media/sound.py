@@ -13,17 +13,17 @@ from adsray.media.container import open_container, sound_track
 from adsray.media.frames import Clock, decode_whole
 from adsray.media.types import SAMPLE_RATE
 
-_JITTER = SAMPLE_RATE // 20
-"""Timestamps are rounded. A piece this few samples from its predecessor's end follows on without a click."""
+_JITTER_S = 0.05
+"""Timestamps are rounded. A piece this near to its predecessor's end follows on without a click."""
 
 
-def read_sound(path: Path, *, origin_s: float, duration_s: float) -> Floats:
+def read_sound(path: Path, *, origin_s: float, duration_s: float, rate: int = SAMPLE_RATE) -> Floats:
     """Mono samples from `origin_s` on the file's clock, with zeros where there is no sound."""
-    sound = np.zeros(round(duration_s * SAMPLE_RATE), np.float32)
+    sound = np.zeros(round(duration_s * rate), np.float32)
     end = None
-    for start_s, samples in _pieces(path):
-        start = round((start_s - origin_s) * SAMPLE_RATE)
-        if end is not None and abs(start - end) < _JITTER:
+    for start_s, samples in _pieces(path, rate):
+        start = round((start_s - origin_s) * rate)
+        if end is not None and abs(start - end) < _JITTER_S * rate:
             start = end
         if start >= len(sound):
             break
@@ -33,24 +33,24 @@ def read_sound(path: Path, *, origin_s: float, duration_s: float) -> Floats:
     return sound
 
 
-def _pieces(path: Path) -> Iterator[tuple[float, Floats]]:
+def _pieces(path: Path, rate: int) -> Iterator[tuple[float, Floats]]:
     with open_container(path) as container:
         track = sound_track(container)
         if track is None:
             return
         clock = Clock(container)
         try:
-            for piece in _resampled(decode_whole(container, track, ragged_ends=True)):
-                yield clock.place(piece, piece.samples / SAMPLE_RATE), piece.to_ndarray()[0] / 2**15
+            for piece in _resampled(decode_whole(container, track, ragged_ends=True), rate):
+                yield clock.place(piece, piece.samples / rate), piece.to_ndarray()[0] / 2**15
         except av.FFmpegError as error:
             raise VideoError("unsupported_codec", "the audio track cannot be mixed down to mono") from error
 
 
-def _resampled(pieces: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+def _resampled(pieces: Iterable[av.AudioFrame], rate: int) -> Iterator[av.AudioFrame]:
     # A broadcast may go from stereo to 5.1 midway, and a resampler takes one kind only.
     for _, alike in groupby(pieces, lambda piece: (piece.format.name, piece.layout.name, piece.rate)):
         # Only for integer samples does FFmpeg scale the mix so that it cannot clip.
-        resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
+        resampler = av.AudioResampler("s16", "mono", rate)
         for piece in alike:
             yield from resampler.resample(piece)
         yield from resampler.resample(None)

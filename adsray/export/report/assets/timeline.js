@@ -1,0 +1,92 @@
+// An ad's lanes on one clock: scenes, shots, interestingness and captions.
+
+function timeline(ad, palette, player) {
+  const slider = el("input.scrub", {
+    type: "range",
+    max: ad.duration_s,
+    step: "any",
+    value: 0,
+    "aria-label": "Time",
+    oninput: () => player.seek(Number(slider.value)),
+  });
+  const lanes = el(
+    "div.timeline.card",
+    lane("", "ruler", ticks(ad.duration_s)),
+    lane("Scenes", "scenes", sceneBlocks(ad, palette, player)),
+    lane("Shots", "shots", shotBlocks(ad)),
+    isRated(ad) && lane("Interest", "curve", curve(ad)),
+    ad.captions.length > 0 && lane("Captions", "words", captionMarks(ad)),
+    el("div.over", slider, el("i.playhead")),
+  );
+  player.follow((time_s) => {
+    slider.value = time_s;
+    slider.setAttribute("aria-valuetext", clock(time_s));
+    lanes.style.setProperty("--at", percent(time_s / ad.duration_s));
+  });
+  return lanes;
+}
+
+const lane = (label, kind, content) => [el("span.label", label), el(`div.lane.${kind}`, content)];
+
+function ticks(duration_s) {
+  const step_s = [0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120].find((step) => duration_s / step <= 10) ?? 300;
+  return Array.from({ length: Math.ceil((0.96 * duration_s) / step_s) }, (_, index) => {
+    const left = percent((index * step_s) / duration_s);
+    return el("span", { style: { left } }, clock(index * step_s, step_s < 1 ? 1 : 0));
+  });
+}
+
+function sceneBlocks(ad, palette, player) {
+  const blocks = ad.scenes.map((scene, index) => {
+    const title = `Scene ${index + 1}, ${range(scene)}: ${tagNames(scene).map(tagLabel).join(", ") || "no tag"}`;
+    const style = { ...placed(scene, ad.duration_s), "--colour": palette.ofScene(scene) };
+    const onclick = () => player.seek(scene.start_s);
+    return el("button.scene", { title, "aria-label": title, style, onclick }, el("bdi", sceneName(ad, scene)));
+  });
+  player.mark(blocks, ad.scenes);
+  return blocks;
+}
+
+/** Each span is tiled with its picture, like a strip of film. */
+function filmOf(ad, span, whole_s = ad.duration_s) {
+  const shown = pictureOf(ad, span);
+  const image = shown ? { "background-image": `url("${shown.url}")` } : {};
+  return el("span.film", { style: { ...placed(span, whole_s), ...image } });
+}
+
+function shotBlocks(ad) {
+  if (ad.shots.every((shot) => pictureOf(ad, shot))) return ad.shots.map((shot) => filmOf(ad, shot));
+  const cuts = ad.shots.slice(1).map((shot) => el("i.cut", { style: { left: placed(shot, ad.duration_s).left } }));
+  return [...ad.scenes.map((scene) => filmOf(ad, scene)), ...cuts];
+}
+
+/** The finer of the shots and the scenes. */
+const ratedSpans = (ad) => (ad.shots.length >= ad.scenes.length ? ad.shots : ad.scenes);
+const peakOf = (ad) => best(ratedSpans(ad), (span) => span.interestingness);
+
+/** A line through the middle of each shot. It is level there, so it never overshoots a score. */
+function curve(ad) {
+  const at = (span) => [(100 * middleOf(span)) / ad.duration_s, 100 * (1 - span.interestingness)];
+  const dots = ratedSpans(ad).map(at);
+  const bends = dots.slice(1).map(([x, y], index) => {
+    const between = (dots[index][0] + x) / 2;
+    return `C${between},${dots[index][1]} ${between},${y} ${x},${y}`;
+  });
+  const line = `M0,${dots[0][1]} H${dots[0][0]} ${bends.join(" ")} H100`;
+  const peak = peakOf(ad);
+  const [left, top] = at(peak);
+  const label = `Interestingness peaks at ${points(peak.interestingness)}, at ${range(peak)}`;
+  return [
+    el(
+      "svg:svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": label },
+      el("svg:path.grid", { d: "M0,0H100 M0,50H100 M0,100H100" }),
+      el("svg:path.area", { d: `${line} V100 H0 Z` }),
+      el("svg:path.line", { d: line }),
+    ),
+    el("span.axis", el("span", "100"), el("span", "0")),
+    el("span.peak", { style: { left: `${left}%`, top: `${top}%` } }, el("b", points(peak.interestingness))),
+  ];
+}
+
+const captionMarks = (ad) => ad.captions.map((caption) => el("i", { style: placed(caption, ad.duration_s) }));

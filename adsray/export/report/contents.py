@@ -1,0 +1,137 @@
+"""What a report holds: the results, and as many pictures as its size allows."""
+
+import base64
+import queue
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from typing import Any, NamedTuple, TypeVar
+
+from adsray.core.errors import VideoError
+from adsray.core.progress import progress_bar, say
+from adsray.core.results import Analysis, Failure, Result, Scene
+from adsray.export.report.footage import Footage
+from adsray.export.report.page import to_json
+from adsray.features.runtime import usable_threads
+from adsray.features.sandbox import Sandbox
+from adsray.media.previews import shrunk
+
+MOST_BYTES = 24_000_000
+"""Mail services refuse 25 MB. Only the results themselves can take a report past this."""
+_LEAST_FOR_PICTURES = 4_000_000
+_SMALLEST_PICTURE_BYTES = 1500
+_MOST_SHOTS = 240
+"""With more shots than this in a report, it shows a key frame for each scene only."""
+_SIDE = 480
+_STILL_SIDE = 1024
+_WITHOUT_ADDRESS = {"unavailable": "the file cannot be opened where it was kept"}
+
+Item = TypeVar("Item")
+Json = dict[str, Any]
+
+
+class Allowance(NamedTuple):
+    """What one ad may take."""
+
+    picture_bytes: int
+    every_shot: bool
+    player: bool
+    threads: int
+
+
+def contents(results: Sequence[Result]) -> Json:
+    ads = [result for result in results if isinstance(result, Analysis)]
+    plain = [ad.model_dump(exclude={"shots": {"__all__": {"frames"}}}) for ad in ads]
+    failures = [
+        {"video": result.video, "reason": _told(result.error.code, result.error.message, result.video)}
+        for result in results
+        if isinstance(result, Failure)
+    ]
+    media = _all_media(ads, _allowance(ads, len(to_json([plain, failures])))) if ads else []
+    return {"ads": [ad | each for ad, each in zip(plain, media, strict=True)], "failures": failures}
+
+
+def _allowance(ads: Sequence[Analysis], text_bytes: int) -> Allowance:
+    alone = len(ads) == 1
+    room = _LEAST_FOR_PICTURES if alone else max(MOST_BYTES - text_bytes, _LEAST_FOR_PICTURES)
+    return Allowance(
+        picture_bytes=int(0.72 * room / len(ads)),  # Base64 and JSON take the rest.
+        every_shot=sum(len(ad.shots) for ad in ads) <= _MOST_SHOTS,
+        player=alone and ads[0].duration_s > 0,
+        threads=max(usable_threads() // len(ads), 1),
+    )
+
+
+def _all_media(ads: Sequence[Analysis], allowance: Allowance) -> list[Json]:
+    workers = min(usable_threads(), len(ads))
+    idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
+
+    def media_of(ad: Analysis) -> Json:
+        sandbox = idle.get()
+        try:
+            return _media(ad, sandbox, allowance)
+        finally:
+            idle.put(sandbox)
+
+    with ExitStack() as stack:
+        for _ in range(workers):
+            idle.put(stack.enter_context(closing(Sandbox())))
+        pool = ThreadPoolExecutor(workers)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        return list(progress_bar("Key frames", pool.map(media_of, ads), len(ads)))
+
+
+def _media(ad: Analysis, sandbox: Sandbox, allowance: Allowance) -> Json:
+    """A video that cannot be read any more costs its own pictures, and the report says why."""
+    times_s = _spread(_key_times_s(ad, allowance), allowance.picture_bytes // _SMALLEST_PICTURE_BYTES)
+    media: Json = {"pictures": []}
+    try:
+        with closing(Footage(ad, sandbox, allowance.threads)) as footage:
+            pictures = footage.pictures(times_s, _SIDE if ad.duration_s else _STILL_SIDE)
+            for time_s, webp in zip(times_s, _within(pictures, allowance.picture_bytes), strict=True):
+                media["pictures"].append({"time_s": time_s, "url": _data_url("image/webp", webp)})
+            if allowance.player:
+                media["copy"] = _data_url("video/mp4", footage.playable_copy())
+    except VideoError as error:
+        say(f"{ad.video}: the report has to do without its footage: {error.message}")
+        media["missing"] = _told(error.code, error.message, ad.video)
+    return media
+
+
+def _key_times_s(ad: Analysis, allowance: Allowance) -> list[float]:
+    of_shots = [shot.keyframe_s for shot in ad.shots] if allowance.every_shot else []
+    return sorted({*of_shots, *(_key_time_s(ad, scene) for scene in ad.scenes)})
+
+
+def _key_time_s(ad: Analysis, scene: Scene) -> float:
+    """The key frame of the scene's most interesting shot, or else of its longest."""
+    inside = [shot for shot in ad.shots if scene.start_s <= shot.keyframe_s < scene.end_s]
+    best = max(inside, key=lambda shot: (shot.interestingness or 0, shot.span.duration_s), default=None)
+    return best.keyframe_s if best else (scene.start_s + scene.end_s) / 2
+
+
+def _spread(items: list[Item], most: int) -> list[Item]:
+    return (
+        items if len(items) <= most else [items[(2 * k + 1) * len(items) // (2 * most)] for k in range(most)]
+    )
+
+
+def _within(pictures: list[bytes], most_bytes: int) -> list[bytes]:
+    """The smallest go first, and leave what they do not need to the others."""
+    fitted = list(pictures)
+    for done, index in enumerate(sorted(range(len(pictures)), key=lambda index: len(pictures[index]))):
+        fitted[index] = shrunk(pictures[index], most_bytes // (len(pictures) - done))
+        most_bytes -= len(fitted[index])
+    return fitted
+
+
+def _told(code: str, message: str, video: str) -> str:
+    """A report is sent to other people, so a message that may hold a path or an address is left out."""
+    reason = message.removeprefix(f"{video}: ")
+    if "/" in reason or "\\" in reason:
+        return _WITHOUT_ADDRESS.get(code, f"the file cannot be used ({code.replace('_', ' ')})")
+    return reason
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
