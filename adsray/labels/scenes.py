@@ -1,4 +1,4 @@
-"""Labelled scenes, from the challenge's JSON or from a table."""
+"""Labelled scenes, from the challenge's JSON, from Label Studio's export or from a table."""
 
 import logging
 import re
@@ -9,9 +9,10 @@ from adsray.core.storage import Address
 from adsray.core.time import Span
 from adsray.labels.challenge import check_scene_count, parse_labels
 from adsray.labels.files import at, decode, json_values, looks_like_json, read_file
+from adsray.labels.label_studio import is_export, parse_export
 from adsray.labels.sheets import is_workbook
 from adsray.labels.table import VIDEO, Column, read_table
-from adsray.labels.tags import tag_key, tidy_tag
+from adsray.labels.tags import NO_TAG, tag_key, tidy_tag
 from adsray.labels.times import DURATION, END, FPS, START, spans_of
 from adsray.labels.types import LabelledScene
 
@@ -19,7 +20,7 @@ TAGS = Column(
     "tags", "tag label labels scenetags scenelabels 标签", "category categories class classes", spreads=True
 )
 
-_NO_TAG = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "nan", "null"}
+_NO_TAG = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "nan", "null", tag_key(NO_TAG)}
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def _parse(content: bytes) -> dict[str, list[LabelledScene]]:
         [(_, document), *others] = json_values(text)
         if others:
             raise AdsrayError(f"line {others[0][0]}: a second JSON document starts. Put all videos in one")
-        return parse_labels(document)
+        return parse_export(document) if is_export(document) else parse_labels(document)
     videos: dict[str, list[LabelledScene]] = {}
     for row, video, span in spans_of(read_table(content, (VIDEO, START, TAGS), (END, DURATION, FPS))):
         if span is None:

@@ -9,6 +9,9 @@ from adsray.core.errors import AdsrayError, bulleted
 from adsray.labels.sheets import trim
 from adsray.labels.types import LabelledScene, Tag
 
+NO_TAG = "no tag"
+"""Marks a scene without tags where a scene needs a label, as in Label Studio."""
+
 
 def tidy_tag(name: str) -> str:
     return " ".join(trim(unicodedata.normalize("NFC", name)).split())

@@ -89,14 +89,20 @@ def _tidy(cell: Cell) -> str:
 
 
 def _rate(cell: Cell, fps: Cell) -> float:
-    text = _tidy(fps).removesuffix("fps")
+    if rate := frames_per_second(fps):
+        return rate
+    raise AdsrayError(
+        f"{cell!r} counts frames, but the row gives no frame rate. Add an fps column, or write seconds"
+    )
+
+
+def frames_per_second(cell: Cell) -> float | None:
+    text = _tidy(cell).removesuffix("fps")
     if not (_PLAIN.fullmatch(text) and 1 <= float(text) <= 1000):
-        raise AdsrayError(
-            f"{cell!r} counts frames, but the row gives no frame rate. Add an fps column, or write seconds"
-        )
+        return None
     rate = float(text)
     ntsc = round(rate) / 1.001  # What 23.976, 29.97 and 59.94 stand for.
-    return ntsc if abs(rate - ntsc) < 0.005 else rate
+    return ntsc if abs(rate - ntsc) < min(0.005, abs(rate - round(rate))) else rate
 
 
 def _timecode_s(match: re.Match[str], rate: float) -> float:

@@ -32,14 +32,19 @@ def match_videos(wanted: Iterable[str], videos: Mapping[str, str]) -> dict[str, 
 
 def _candidates(wanted: list[str], videos: Mapping[str, str]) -> dict[str, list[str]]:
     """The videos that fit each name in the strictest way that any does."""
-    exact, any_case, no_ending = (
-        _Index(videos, spell) for spell in (_as_written, _any_case, _without_ending)
+    exact, any_case, no_ending, uploaded = (
+        _Index(videos, spell) for spell in (_as_written, _any_case, _without_ending, _as_uploaded)
     )
     found = {}
     for name in wanted:
         # A wanted name keeps its ending, so that spot.mov never stands for spot.mp4.
         folded = _any_case(name)
-        found[name] = exact.find(_as_written(name)) or any_case.find(folded) or no_ending.find(folded)
+        found[name] = (
+            exact.find(_as_written(name))
+            or any_case.find(folded)
+            or no_ending.find(folded)
+            or uploaded.find(folded)
+        )
 
     claimed = {addresses[0] for addresses in found.values() if len(addresses) == 1}
     moved = {
@@ -100,6 +105,11 @@ def _any_case(path: str) -> Parts:
 
 def _without_ending(path: str) -> Parts:
     return _any_case(re.sub(r"\.\w+$", "", path))
+
+
+def _as_uploaded(path: str) -> Parts:
+    """Label Studio puts underscores for an upload's spaces, and drops its punctuation."""
+    return tuple(re.sub(r"[^-\w.]", "", part.replace(" ", "_")) for part in _any_case(path))
 
 
 def _some(names: list[str]) -> str:
