@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import tee
 from typing import TYPE_CHECKING, TypedDict, Unpack
@@ -82,7 +82,7 @@ def analyze_lazily(
     described = descriptions_by_address(given, {each.address: each.name for each in [*sources, *stored]})
 
     def results() -> Iterator[Result]:
-        entries = _extracted(sources, opened, recipe) if sources else stored
+        entries = _extracted(sources, opened, recipe, load) if sources else stored
         if _has_cluster() and not storage.is_local(opened.address):
             from adsray.distributed.analyze import analyze_on_ray
 
@@ -115,14 +115,16 @@ def _load(folder: Address | None, tags: Sequence[Tag]) -> Model:
     return model.with_tags(tags) if tags else model
 
 
-def _extracted(sources: Sequence[Source], store: Store, recipe: Recipe) -> Iterable[Entry]:
+def _extracted(
+    sources: Sequence[Source], store: Store, recipe: Recipe, load: Callable[[], Model]
+) -> Iterable[Entry]:
     from adsray.features.local import extract_in_order
 
     # Workers cannot see local files, and one object is done before embedded Ray would have started.
     if any(storage.is_local(source.address) for source in sources) or (
         len(sources) == 1 and not _has_cluster()
     ):
-        return extract_in_order(sources, store, recipe)
+        return extract_in_order(sources, store, recipe, meanwhile=load)
     return extract_sources(sources, store.address, recipe).entries
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError
+from adsray.core.progress import say
 
 # Never *.bin: loading those runs pickle.
 _DOWNLOADED = ["*.json", "model*.safetensors", "*.txt", "*.model"]
@@ -35,9 +37,18 @@ def _from_hub(name: str) -> Path:
             folder = Path(snapshot_download(name, allow_patterns=_DOWNLOADED, local_files_only=True))
             if any(folder.glob("*.safetensors")):
                 return folder
+        say(f"Downloading {name}. That is done once.")
         return Path(snapshot_download(name, allow_patterns=_DOWNLOADED))
     except (OSError, ValueError) as error:
         raise AdsrayError(f"the encoder {name} is not a folder and cannot be downloaded: {error}") from error
+
+
+def model_settings(source: str, name: str) -> dict[str, Any]:
+    """One of the JSON files in a model's folder."""
+    try:
+        return json.loads((model_folder(source) / name).read_bytes())
+    except (OSError, ValueError) as error:
+        raise AdsrayError(f"the encoder {source} has no readable {name}: {error}") from error
 
 
 def model_digest(source: str) -> str:

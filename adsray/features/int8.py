@@ -17,14 +17,6 @@ _BLOCK = 32
 _MIXING = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / _BLOCK**0.5).astype(np.float32)
 
 
-def cpu_is_fast_at_int8() -> bool:
-    """Without VNNI, x86 gains little and its 16-bit sums overflow."""
-    import torch
-
-    abilities = torch.cpu.get_capabilities()
-    return any(abilities.get(name) for name in ("avx512_vnni", "avx_vnni"))
-
-
 def quantize(model: Any, ops: Any) -> None:
     """Rewrite `model` in place, with the operations of the OpenVINO opset `ops`."""
     layers_by_input = defaultdict(list)

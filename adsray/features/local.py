@@ -1,11 +1,11 @@
 """Extraction in this process, without Ray."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from adsray.features.extraction import indexed
-from adsray.features.filling import fill, plan
+from adsray.features.filling import Job, finish_job, plan, prepared_job
 from adsray.features.recipe import Recipe
 from adsray.features.runtime import usable_threads
 from adsray.features.stages import Extractor
@@ -16,17 +16,27 @@ _idle: dict[tuple[int, Recipe], Extractor] = {}
 """By process id, since a forked process must not share its parent's decoder."""
 
 
-def extract_in_order(sources: Sequence[Source], store: Store, recipe: Recipe) -> Iterator[Entry]:
-    """Each source's row for the index, as soon as the store has its features."""
+def extract_in_order(
+    sources: Sequence[Source], store: Store, recipe: Recipe, *, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[Entry]:
+    """Each source's row for the index, as soon as the store has its features.
+
+    `meanwhile` is called whenever the decoder has started on a video, and can work on without this process.
+    """
     done, jobs = plan(sources, store, recipe)
     stored = {entry.address: entry for entry in done}
     waiting = {job.entry.address: job for job in jobs}
+
+    def fill(job: Job, extractor: Extractor) -> Entry:
+        with prepared_job(job, store, recipe, extractor.prepare) as started:
+            meanwhile()
+            return finish_job(started, store, recipe, extractor.encode)
 
     def fill_all() -> Iterator[Entry]:
         with warm_extractor(recipe) as extractor:
             for source in sources:
                 if job := waiting.get(source.address):
-                    yield fill(job, store, extractor)
+                    yield fill(job, extractor)
 
     fresh = indexed(fill_all(), store)
     for source in sources:

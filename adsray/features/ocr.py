@@ -10,7 +10,7 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
 
 from adsray.core.arrays import Floats, Pixels
-from adsray.features.runtime import Forward, compile_for_cpu, import_openvino
+from adsray.features.cpu import Forward, compile_for_one_thread, import_openvino
 
 FINDING_AREA = 480 * 288
 _LINE_HEIGHT = 48
@@ -27,7 +27,7 @@ class Ocr:
         self._to_text = CTCLabelDecode(reader.get_rt_info()["framework"]["character"].value.splitlines())
         self._to_boxes = DBPostProcess(box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
         self._finder_for = functools.lru_cache(maxsize=8)(self._compile_finder)
-        self._read = compile_for_cpu(reader, threads=1)
+        self._read = compile_for_one_thread(reader)
 
     def find_lines(self, small: Pixels, full_shape: tuple[int, ...]) -> Floats:
         """Corners [lines, 4, 2], clockwise from the top left, in a picture of `full_shape`."""
@@ -48,7 +48,7 @@ class Ocr:
     def _compile_finder(self, shape: tuple[int, ...]) -> Forward:
         """For one shape it runs a quarter faster, and ads come in few shapes."""
         self._finder.reshape([1, *shape])
-        return compile_for_cpu(self._finder.clone(), threads=1)
+        return compile_for_one_thread(self._finder.clone())
 
 
 def _with_faint_spaces(chances: Floats) -> Floats:

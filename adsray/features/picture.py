@@ -1,16 +1,16 @@
 """Encodes the picture of every clip, alone or with its neighbours, while the video is still decoding."""
 
-import json
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from adsray.core.arrays import Floats, Pixels
 from adsray.core.errors import AdsrayError
-from adsray.features.hub import model_folder
+from adsray.features.cpu import Network
+from adsray.features.hub import model_settings
 from adsray.features.recipe import PinnedEncoder
 from adsray.features.runtime import Runtime
 from adsray.features.stillness import StillnessWatch
@@ -29,33 +29,31 @@ class PictureInput:
 
     @classmethod
     def of(cls, encoder: PinnedEncoder) -> Self:
-        folder = model_folder(encoder.source)
+        processor = model_settings(encoder.source, "preprocessor_config.json")
+        model = model_settings(encoder.source, "config.json")
         try:
-            processor = json.loads((folder / "preprocessor_config.json").read_bytes())
-            model = json.loads((folder / "config.json").read_bytes())
             vision = model.get("vision_config", model)
             size = processor.get("crop_size") or processor["size"]
             side = size if isinstance(size, int) else size.get("height") or size["shortest_edge"]
             frames = vision["num_frames"] if encoder.kind == "clip" else None
             return cls(side, processor["image_mean"], processor["image_std"], frames)
-        except (FileNotFoundError, KeyError) as error:
+        except KeyError as error:
             raise AdsrayError(f"{encoder.source} is not a {encoder.kind} encoder: {error!r}") from error
 
 
 class PictureEncoder:
     def __init__(self, encoder: PinnedEncoder, runtime: Runtime) -> None:
-        from adsray.features.networks import PictureNetwork
+        def build() -> Any:
+            from adsray.features.networks import PictureNetwork
+
+            return PictureNetwork(encoder.source, taken.mean, taken.std)
 
         self.input = taken = PictureInput.of(encoder)
         self._batch_size = 64 if runtime.on_gpu else 4
         window = [taken.frames] if taken.frames else []
         example = np.zeros([2, *window, taken.size, taken.size, 3], np.uint8)
-        self._submit = runtime.load(
-            encoder.key,
-            lambda: PictureNetwork(encoder.source, taken.mean, taken.std),
-            [example],
-            allow_int8=True,
-        )
+        network = Network(encoder.source, encoder.key, build, [example], allow_int8=True)
+        self._submit = runtime.load(network, shared_batch=0 if taken.frames else self._batch_size)
 
     def start_video(self) -> "PictureRun | ClipRun":
         if self.input.frames:

@@ -1,22 +1,22 @@
-"""The first stage of extraction: one decoding pass that gives pictures, shots, sound and captions."""
+"""The first stage of extraction: one decoding pass that gives pictures, shots, sound and captions.
+
+It runs in a child process. The parent only names it, so what the pass needs is imported late.
+"""
 
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image
 
 from adsray.core.arrays import Floats, Pixels
 from adsray.core.results import Caption
-from adsray.features.captions import CaptionReader
-from adsray.features.colour import colour_histogram
-from adsray.features.ocr import Ocr
-from adsray.media.decoding import VideoPass
 from adsray.media.timeline import Timeline
 from adsray.media.types import Reader
+
+if TYPE_CHECKING:
+    from adsray.features.ocr import Ocr
 
 _COLOUR_SIZE = 224
 """The size that most encoders take, so the colours seldom cost a scaling of their own."""
@@ -46,6 +46,10 @@ Prepared = ClipPicture | WholeVideo
 
 def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[Prepared]:
     """Each clip's picture as soon as it is decoded, and last what is known only at the end."""
+    from adsray.features.captions import CaptionReader
+    from adsray.features.colour import colour_histogram
+    from adsray.media.decoding import VideoPass
+
     captions = CaptionReader(_ocr()) if order.captions else None
     colours = []
     with VideoPass(path, reader=reader, threads=threads) as video:
@@ -65,15 +69,24 @@ def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[
 
 
 def squeeze(picture: Pixels, size: int) -> Pixels:
+    from PIL import Image
+
     return np.asarray(Image.fromarray(picture).resize((size, size), Image.Resampling.BILINEAR))
 
 
 def load_models() -> Iterator[None]:
+    import adsray.features.captions
+    import adsray.media.decoding  # noqa: F401
+
     _ocr()
     yield
 
 
 @functools.cache
-def _ocr() -> Ocr:
+def _ocr() -> "Ocr":
+    import cv2
+
+    from adsray.features.ocr import Ocr
+
     cv2.setNumThreads(1)
     return Ocr()

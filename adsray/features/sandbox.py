@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -15,6 +16,8 @@ from adsray.core.errors import AdsrayError, VideoError
 
 Item = TypeVar("Item")
 PATIENCE_S = 120.0
+_MOST_ITEMS_AHEAD = 64
+"""How far the child may work on while its parent is busy with other things, such as loading."""
 
 
 class Sandbox:
@@ -29,11 +32,16 @@ class Sandbox:
         self._in_a_call = False
 
     def stream(self, generator: Callable[..., Iterable[Item]], *arguments: object) -> Iterator[Item]:
+        """The child sets to work at once, not only when the first item is asked for."""
         # A call that was not read to its end would pass its remaining items to this one.
         if self._child is None or self._in_a_call or self._child.poll() is not None:
             self._start()
         self._in_a_call = True
-        _send(self._child.stdin, (generator, arguments))
+        with suppress(OSError):  # A child that has just died is reported when it does not reply.
+            _send(self._child.stdin, _pickled((generator, arguments)))
+        return self._items()
+
+    def _items(self) -> Iterator[Any]:
         while (message := self._receive())[0] == "item":
             yield message[1]
         self._in_a_call = False
@@ -42,7 +50,7 @@ class Sandbox:
 
     def close(self) -> None:
         if self._child is not None:
-            with suppress(BrokenPipeError), self._child:
+            with suppress(OSError), self._child:
                 self._child.kill()
             self._child = None
 
@@ -76,34 +84,48 @@ class Sandbox:
             watchdog.cancel()
 
 
-def _send(pipe: IO[bytes], message: object) -> None:
-    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+def _pickled(message: object) -> bytes:
+    return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+
+
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(message)
     pipe.flush()
 
 
 def _serve_parent() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no process group to shield it.
+    inward, outward = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # On Windows, a pending read of it can stall an import.
     os.dup2(2, 1)  # What libraries print must not land among the replies.
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[calls], daemon=True).start()
+    replies: queue.Queue[bytes] = queue.Queue(_MOST_ITEMS_AHEAD)
+    threading.Thread(target=_listen, args=[calls, inward], daemon=True).start()
+    threading.Thread(target=_reply, args=[replies, outward], daemon=True).start()
     while True:
         generator, arguments = calls.get()
         try:
             for item in generator(*arguments):
-                _send(replies, ("item", item))
-            _send(replies, ("done", None))
+                replies.put(_pickled(("item", item)))
+            replies.put(_pickled(("done", None)))
         except AdsrayError as error:
-            _send(replies, ("error", error))
+            replies.put(_pickled(("error", error)))
         except Exception as error:
             traceback.print_exc()
-            _send(replies, ("error", VideoError("crashed", f"reading failed with {error!r}")))
+            replies.put(_pickled(("error", VideoError("crashed", f"reading failed with {error!r}"))))
 
 
-def _listen(calls: queue.SimpleQueue[Any]) -> None:
+def _reply(replies: queue.Queue[bytes], pipe: IO[bytes]) -> None:
+    with suppress(OSError):  # The parent has gone.
+        while True:
+            _send(pipe, replies.get())
+
+
+def _listen(calls: queue.SimpleQueue[Any], pipe: IO[bytes]) -> None:
     """Ends the child with its parent, even while the decoder hangs."""
     try:
         while True:
-            calls.put(pickle.load(sys.stdin.buffer))
+            calls.put(pickle.load(pipe))
     finally:
         os._exit(1)
 

@@ -1,6 +1,7 @@
 """The two stages of extraction. The command line, Ray Data and Serve only schedule them."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,16 @@ from adsray.features.prepare import ClipPicture, Order, Prepared, load_models, p
 from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, PinnedEncoder, Recipe
 from adsray.features.runtime import Runtime
 from adsray.features.sandbox import Sandbox
+from adsray.features.sound import MfccEncoder, SoundEncoder
+from adsray.features.text import TextEncoder
+
+_ENCODERS = {
+    "picture": PictureEncoder,
+    "clip": PictureEncoder,
+    "sound": SoundEncoder,
+    "mfcc": MfccEncoder,
+    "text": TextEncoder,
+}
 
 
 class PrepareStage:
@@ -28,15 +39,11 @@ class PrepareStage:
             list(self._sandbox.stream(load_models))
 
     def run(self, path: Path, keys: Collection[str]) -> Iterator[Prepared]:
-        """What `EncodeStage` needs to make the parts with these keys. That may be nothing."""
-        encoders = _computed(self._recipe, keys)
-        order = Order(
-            frozenset(PictureInput.of(each).size for each in encoders if each.modality == "picture"),
-            sound=any(each.modality == "sound" for each in encoders),
-            captions=CAPTIONS in keys,
-        )
+        """What `EncodeStage` needs to make the parts with these keys, if anything. Work starts at once."""
+        order = order_for(self._recipe, keys)
         if any(order) or TIMELINE in keys or COLOUR in keys:
-            yield from self._sandbox.stream(prepare, path, order, self._recipe.reader, self._threads)
+            return self._sandbox.stream(prepare, path, order, self._recipe.reader, self._threads)
+        return iter(())
 
     def close(self) -> None:
         self._sandbox.close()
@@ -51,23 +58,18 @@ class EncodeStage:
         self._loaded: dict[str, Any] = {}
 
     def load(self, keys: Collection[str]) -> None:
-        from adsray.features.sound import MfccEncoder, SoundEncoder
-        from adsray.features.text import TextEncoder
+        """Ahead of time, so that the first video takes no longer than the rest."""
+        self._load(keys)
+        self._runtime.warm_up()
 
-        classes = {
-            "picture": PictureEncoder,
-            "clip": PictureEncoder,
-            "sound": SoundEncoder,
-            "mfcc": MfccEncoder,
-            "text": TextEncoder,
-        }
+    def _load(self, keys: Collection[str]) -> None:
         for encoder in _computed(self._recipe, keys):
             if encoder.key not in self._loaded:
-                self._loaded[encoder.key] = classes[encoder.kind](encoder, self._runtime)
+                self._loaded[encoder.key] = _ENCODERS[encoder.kind](encoder, self._runtime)
 
     def run(self, prepared: Iterable[Prepared], keys: Collection[str], known: Parts) -> Parts:
         """The parts with these keys. `known` holds the timeline and captions, unless they are among them."""
-        self.load(keys)
+        self._load(keys)
         wanted = {each.key: each.modality for each in _computed(self._recipe, keys)}
         runs = {key: self._loaded[key].start_video() for key in wanted if wanted[key] == "picture"}
         parts, sound = dict(known), None
@@ -115,6 +117,21 @@ class Extractor:
     def close(self) -> None:
         self.prepare.close()
         self.encode.close()
+
+
+def get_ready(recipe: Recipe) -> None:
+    """Fill the cache with the encoders as this machine runs them, and see that they do run."""
+    with closing(EncodeStage(recipe, threads=1)) as stage:
+        stage.load(recipe.keys)
+
+
+def order_for(recipe: Recipe, keys: Collection[str]) -> Order:
+    encoders = _computed(recipe, keys)
+    return Order(
+        frozenset(PictureInput.of(each).size for each in encoders if each.modality == "picture"),
+        sound=any(each.modality == "sound" for each in encoders),
+        captions=CAPTIONS in keys,
+    )
 
 
 def _computed(recipe: Recipe, keys: Collection[str]) -> list[PinnedEncoder]:

@@ -17,6 +17,11 @@ def process_id():
     yield os.getpid()
 
 
+def large_items_then_mark(mark):
+    yield from [bytes(200_000)] * 10
+    mark.touch()
+
+
 def hang():
     yield "started"
     time.sleep(600)
@@ -54,3 +59,12 @@ def test_an_abandoned_call_leaves_nothing_for_the_next(sandbox):
     abandoned = sandbox.stream(count, 100)
     next(abandoned)
     assert list(sandbox.stream(count, 2)) == [0, 1]
+
+
+def test_the_child_works_ahead_of_its_reader(sandbox, tmp_path):
+    items = sandbox.stream(large_items_then_mark, tmp_path / "done")
+    limit = time.monotonic() + 120
+    while not (tmp_path / "done").exists():
+        assert time.monotonic() < limit
+        time.sleep(0.02)
+    assert len(list(items)) == 10
