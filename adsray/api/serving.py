@@ -1,18 +1,29 @@
 """The verb that answers over HTTP."""
 
-from __future__ import annotations
-
+import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
 from adsray.core.storage import Address
 
-if TYPE_CHECKING:
-    pass
 
+def serve(
+    *,
+    model: Address | None = None,
+    tags: Address | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    allow: str | Sequence[str] = (),
+    **limits: float,
+) -> AbstractContextManager[str]:
+    """`with adsray.serve() as url:` answers requests on Ray Serve until the block ends.
 
-def serve(*, model: Address, host: str = "127.0.0.1", port: int = 8000) -> AbstractContextManager[str]:
-    """`with adsray.serve(model=...) as url:` answers requests on Ray Serve until the block ends."""
-    from adsray.distributed.serve import serving
+    The limits are `max_upload_mib`, `max_requests` and `timeout_s`.
+    """
+    from adsray.distributed.serve import Settings, serving
 
-    return serving(model, host, port)
+    files = {
+        name: os.fspath(file) for name, file in {"model": model, "tags": tags}.items() if file is not None
+    }
+    prefixes = [allow] if isinstance(allow, str) else allow
+    return serving(Settings.of({**files, "allow": prefixes, **limits}), host, port)

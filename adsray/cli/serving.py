@@ -7,21 +7,27 @@ from contextlib import suppress
 from typing import Any
 
 import adsray
-from adsray.cli.command import MODEL, Command, Option, whole_number
+from adsray.cli.command import MODEL_OR_BUILT_IN, Command, Option, whole_number
 
 
 def serve(**options: Any) -> int:
-    """Answer POST /v1/analyze on Ray Serve, until interrupted."""
+    """Answer over HTTP on Ray Serve, until interrupted."""
     with adsray.serve(**options) as url:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        print(f"Ready. Try: curl -F file=@spot.mp4 {url}/v1/analyze", file=sys.stderr)
+        print(f"Ready. Open {url}, or try: curl -F file=@spot.mp4 {url}/v1/analyze", file=sys.stderr)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()
     return 0
 
 
 _OPTIONS = [
+    MODEL_OR_BUILT_IN,
+    Option("--tags", "FILE", "tags of your own to add, as for analyze"),
     Option("--host", help="default: 127.0.0.1. Any address beyond loopback needs ADSRAY_API_KEY"),
     Option("--port", help="default: 8000", type=whole_number(1, 65535)),
+    Option("--allow", "PREFIX", "a folder in a bucket whose objects callers may name", action="append"),
+    Option("--max-upload-mib", "N", "the largest upload or object (default: 1024)", type=float),
+    Option("--max-requests", "N", "videos held at once, beyond which 429 (default: 16)", type=int),
+    Option("--timeout-s", "S", "the longest that a request may take (default: 600)", type=float),
 ]
-COMMANDS = [Command(serve, [MODEL], _OPTIONS)]
+COMMANDS = [Command(serve, optional=_OPTIONS)]

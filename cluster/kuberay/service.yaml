@@ -9,16 +9,31 @@ metadata:
 spec:
   serveConfigV2: |
     http_options: {host: 0.0.0.0, port: 8000}
+    controller_options:
+      runtime_env:
+        env_vars: {RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH: adsray.distributed.serve.proxy.middlewares}
     applications:
       - name: adsray
         import_path: adsray.distributed.serve:application
         args:
-          model: s3://YOUR_BUCKET/out/sweep/model
+          model: s3://YOUR_BUCKET/out/sweep
+          allow: []
+          max_requests: 16
         deployments:
           - name: Endpoint
-            ray_actor_options: {num_cpus: 4}
-            # A replica analyses one video at a time.
-            autoscaling_config: {min_replicas: 1, max_replicas: 4, target_ongoing_requests: 2}
+            num_replicas: 2
+          # A pod holds one replica of each. The fifth pod is for rollouts.
+          - name: Decoder
+            ray_actor_options: {num_cpus: 2}
+            max_ongoing_requests: 4
+            autoscaling_config: {min_replicas: 1, max_replicas: 4, target_ongoing_requests: 3}
+          - name: Inference
+            ray_actor_options: {num_cpus: 2}
+            autoscaling_config:
+              min_replicas: 1
+              max_replicas: 4
+              target_ongoing_requests: 3
+              policy: {policy_function: adsray.distributed.serve.scaling.by_requests_in_work}
   rayClusterConfig:
     rayVersion: 2.61.0
     authOptions: {mode: token}
@@ -47,6 +62,6 @@ spec:
       - groupName: replicas
         replicas: 1
         minReplicas: 1
-        maxReplicas: 4
+        maxReplicas: 5
         rayStartParams: {}
         template: *template

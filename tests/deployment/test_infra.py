@@ -47,7 +47,8 @@ def test_promtool_accepts_the_config_and_the_boards_queries(tmp_path):
 
 
 def test_the_board_shows_the_metrics_that_adsray_records():
-    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("adsray/distributed/*.py"))
-    recorded = re.findall(r'(Counter|Gauge)\(\s*"(adsray_\w+)"', source)
-    exported = {f"ray_{name}_total" if kind == "Counter" else f"ray_{name}" for kind, name in recorded}
+    source = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("adsray/distributed/**/*.py"))
+    recorded = re.findall(r'(Counter|Gauge|Histogram)\(\s*"(adsray_\w+)"', source)
+    endings = {"Counter": "_total", "Gauge": "", "Histogram": "_bucket"}
+    exported = {f"ray_{name}{endings[kind]}" for kind, name in recorded}
     assert set(re.findall(r"ray_adsray_\w+", " ".join(QUERIES))) == exported

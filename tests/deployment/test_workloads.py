@@ -7,10 +7,12 @@ import pytest
 import yaml
 from ray._common.utils import import_attr
 from ray.runtime_env import RuntimeEnv
+from ray.serve._private.build_app import build_app
 from ray.serve.schema import ServeDeploySchema
 
 from adsray.cli.parser import build_parser
-from adsray.distributed.serve import KEY_VARIABLE, Arguments
+from adsray.distributed.serve import KEY_VARIABLE
+from adsray.distributed.serve.proxy import CONTROLLER_OPTIONS
 from tests.conftest import ROOT
 from tests.deployment.tools import load
 
@@ -36,8 +38,9 @@ def test_the_runtime_environment_has_only_fields_that_ray_knows(monkeypatch):
 def test_serves_schema_accepts_it_and_it_builds_the_endpoint(name):
     # Left alone, Serve ignores a key that it does not know.
     [application] = ServeDeploySchema.model_validate(SERVE_CONFIGS[name], extra="forbid").applications
-    built = import_attr(application.import_path)(Arguments(**application.args))
-    assert [deployment.name for deployment in application.deployments] == [built._bound_deployment.name]
+    built = build_app(import_attr(application.import_path)(application.args | {"model": None}), name="adsray")
+    assert {each.name for each in application.deployments} == {each.name for each in built.deployments}
+    assert SERVE_CONFIGS[name]["controller_options"] == CONTROLLER_OPTIONS
 
 
 @pytest.mark.parametrize("name", SERVE_FILES)

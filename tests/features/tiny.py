@@ -9,9 +9,10 @@ _SMALL = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "n
 _VISION = {**_SMALL, "image_size": 32, "patch_size": 16}
 
 
-def tiny_picture_model(folder, seed=0):
+def tiny_picture_model(folder, seed=0, width=16):
     torch.manual_seed(seed)
-    return _saved(transformers.ViTModel(transformers.ViTConfig(**_VISION)), folder)
+    config = transformers.ViTConfig(**_VISION | {"hidden_size": width})
+    return _saved(transformers.ViTModel(config), folder)
 
 
 def tiny_video_model(folder):

@@ -1,0 +1,14 @@
+"""The endpoint on Ray Serve.
+
+    Endpoint ──job──▶ Inference ──job and order──▶ Decoder
+      HTTP             encoders, model ◀──pictures, as they are decoded──┘
+
+Only Inference knows the model, and one of its replicas takes a request from start to end.
+So no rollout can hand one model's features to another.
+"""
+
+from adsray.distributed.serve.deployments import application
+from adsray.distributed.serve.launch import serving
+from adsray.distributed.serve.settings import KEY_VARIABLE, Settings
+
+__all__ = ["KEY_VARIABLE", "Settings", "application", "serving"]

@@ -1,0 +1,149 @@
+"""The three deployments' replicas: what joins the app, the two stages and Ray.
+
+Each imports its stage late, so that only Inference loads torch.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import ray
+from fastapi import FastAPI
+from ray import serve
+from ray.exceptions import ObjectLostError, RayActorError
+from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
+
+from adsray.core.errors import VideoError
+from adsray.distributed.serve import internals, scaling
+from adsray.distributed.serve.app import create_app
+from adsray.distributed.serve.jobs import Answer, Chunk, Job, Video
+from adsray.distributed.serve.schemas import Identity
+from adsray.distributed.serve.settings import Settings, check_guarded, key_in_environment
+from adsray.features.runtime import usable_threads
+
+if TYPE_CHECKING:
+    from adsray.distributed.serve.decoding import Progress
+    from adsray.features.prepare import Order
+    from adsray.media.types import Reader
+    from adsray.model.model import Model
+
+_LOST = (RayActorError, ObjectLostError, DeploymentUnavailableError, BackPressureError)
+
+
+class Decoder:
+    def __init__(self) -> None:
+        from adsray.distributed.serve.decoding import Decoding
+
+        internals.keep_replica_on_its_nodes_address()
+        self._decoding = Decoding(_threads())
+
+    async def decode(self, video: Video, order: Order, reader: Reader) -> AsyncGenerator[Progress, None]:
+        async with aclosing(self._decoding.decode(video, order, reader)) as stream:
+            async for progress in stream:
+                yield progress
+
+
+class Inference:
+    def __init__(self, model: Model, decoder: Any) -> None:
+        from adsray.distributed.serve.inference import Inferring
+
+        internals.keep_replica_on_its_nodes_address()
+        self._decoder = decoder.options(stream=True)
+        self._inferring = Inferring(model, self._decode, _threads())
+
+    async def answer(self, job: Job) -> Answer | None:
+        """None if the decoder was lost."""
+        with suppress(*_LOST):
+            return await self._inferring.answer(job)
+        return None
+
+    async def identity(self) -> Identity:
+        return self._inferring.identity
+
+    async def check_health(self) -> None:
+        """After some of CUDA's errors, only a new process can use the GPU again."""
+        if self._inferring.crashes_in_a_row >= 3:
+            raise RuntimeError("encoding fails for every video")
+
+    async def record_autoscaling_stats(self) -> dict[str, float]:
+        return {scaling.LOAD: self._inferring.working_on}
+
+    async def _decode(self, video: Video, order: Order, reader: Reader) -> AsyncGenerator[Progress, None]:
+        stream = self._decoder.decode.remote(video, order, reader)
+        try:
+            async for progress in stream:
+                yield progress
+        except (asyncio.CancelledError, GeneratorExit):
+            stream.cancel()
+            raise
+
+
+class Endpoint:
+    def __init__(self, settings: Settings, inference: Any, key: str | None) -> None:
+        key = key or key_in_environment()
+        check_guarded(internals.proxy_address()[0], key)
+        internals.keep_replica_on_its_nodes_address()
+        self._app = create_app(_OnRay(inference), settings, key)
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return self._app
+
+
+class _OnRay:
+    """The app's backend."""
+
+    def __init__(self, inference: Any) -> None:
+        self._inference = inference
+
+    def keep(self, content: bytes) -> Chunk:
+        return partial(_fetched, ray.put(content))
+
+    async def answer(self, job: Job) -> Answer:
+        return await self._ask("answer", job)
+
+    async def identity(self) -> Identity:
+        return await self._ask("identity")
+
+    async def is_ready(self) -> bool:
+        # The controller is asked, since a probe through the replicas would wait behind the videos.
+        status: Any = await asyncio.to_thread(serve.status)
+        deployments = status.applications[self._inference.app_name].deployments.values()
+        return all(deployment.replica_states.get("RUNNING") for deployment in deployments)
+
+    async def _ask(self, method: str, *arguments: object) -> Any:
+        """Twice at most: it may be this very request that ends the replicas."""
+        for _ in range(2):
+            with suppress(*_LOST):
+                if reply := await _cancellable(getattr(self._inference, method).remote(*arguments)):
+                    return reply
+        raise VideoError("interrupted", "a replica was lost. Try again soon")
+
+
+async def _cancellable(response: Any) -> Any:
+    """Serve cancels the call when the client leaves, but not when the gate's time runs out."""
+    try:
+        return await response
+    except asyncio.CancelledError:
+        response.cancel()
+        raise
+
+
+def _fetched(reference: ray.ObjectRef[bytes]) -> bytes:
+    return ray.get(reference)
+
+
+def _threads() -> int:
+    """The CPUs that the replica reserves. With less than one, it shares those that Ray has on its node.
+
+    Ray counts those by the container's limit.
+    """
+    context = ray.get_runtime_context()
+    reserved = context.get_assigned_resources().get("CPU", 0)
+    if reserved >= 1:
+        return int(reserved)
+    [node] = (node for node in ray.nodes() if node["NodeID"] == context.get_node_id())
+    return max(min(int(node["Resources"].get("CPU", 0)), usable_threads()), 1)

@@ -1,0 +1,55 @@
+"""The endpoint in one process: the real app, decoders and encoders, with no Ray between them."""
+
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+
+from adsray.distributed.serve import Settings
+from adsray.distributed.serve.app import create_app
+from adsray.distributed.serve.decoding import Decoding
+from adsray.distributed.serve.inference import Inferring
+from adsray.features.config import EncoderConfig, FeaturesConfig
+from adsray.features.recipe import Recipe
+from adsray.features.stages import Extractor
+from adsray.model.model import Model
+from tests.features.tiny import tiny_picture_model
+from tests.made_up import WIDTH
+
+
+def tiny_model(trained_project, folder, seed=0):
+    """The made-up project's model, behind a small encoder that can read videos."""
+    encoder = EncoderConfig(kind="picture", source=tiny_picture_model(folder, seed, WIDTH))
+    recipe = Recipe.pin(FeaturesConfig(encoders={"picture": encoder}))
+    return replace(Model.load(trained_project.folder / "model"), recipe=recipe)
+
+
+class LocalBackend:
+    def __init__(self, model, decode):
+        self.inferring = Inferring(model, decode, threads=2)
+        self.answer = self.inferring.answer
+        self.close = self.inferring.close
+
+    def keep(self, content):
+        return partial(bytes, content)
+
+    async def identity(self):
+        return self.inferring.identity
+
+    async def is_ready(self):
+        return True
+
+
+@contextmanager
+def local_app(model, key=None, **settings):
+    with closing(Decoding(threads=1)) as decoding, closing(LocalBackend(model, decoding.decode)) as backend:
+        yield create_app(backend, Settings(**settings), key)
+
+
+def result_in_python(model, video):
+    """What the endpoint should give, by the path that `adsray analyze` takes."""
+    with closing(Extractor(model.recipe, threads=1)) as extractor:
+        return model.analyze(video.name, extractor.features(video)).model_dump(mode="json")
+
+
+def verdict(response):
+    return response.status_code, response.json()["error"]["code"]
