@@ -3,14 +3,14 @@
 from argparse import SUPPRESS, ArgumentParser
 from importlib.metadata import version
 
-from adsray.cli import analysis, demo, features, serving, training
+from adsray.cli import analysis, demo, features, search, serving, training
 
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="adsray", description="Scenes, tags and interestingness of video ads.")
     parser.add_argument("--version", action="version", version=version("adsray"))
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for group in (analysis, features, training, serving, demo):
+    for group in (analysis, search, features, training, serving, demo):
         for run, required, optional in group.COMMANDS:
             name = run.__name__.replace("_", "-")
             sub = subparsers.add_parser(

@@ -81,6 +81,18 @@ class Analysis(_Result):
         return list(dict.fromkeys(text for text, middle_s in middles if scene.start_s <= middle_s < until_s))
 
 
+class Hit(_Result):
+    """A scene that a search found."""
+
+    video: str
+    start_s: Seconds
+    end_s: Seconds
+    similarity: Annotated[float, AfterValidator(lambda value: round(value, 4))]
+    tags: list[str]
+    captions: list[str]
+    source: str
+
+
 class Reason(_Result):
     code: str
     message: str

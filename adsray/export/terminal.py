@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from adsray.core.results import Analysis, Result, Scene
+from adsray.core.results import Analysis, Hit, Result, Scene
 from adsray.export.pacing import pacing_of, present_tags
 from adsray.export.text import one_line
 
@@ -18,6 +18,7 @@ _COLUMNS_FROM = 64
 """A narrower terminal gets each scene's cells one below the other."""
 _WIDEST = 140
 _CAPTION_CELLS = 110
+_NUMBERS = {"start", "end", "interest", "match"}
 
 
 def to_tables(results: Iterable[Result]) -> Iterator[str]:
@@ -27,10 +28,31 @@ def to_tables(results: Iterable[Result]) -> Iterator[str]:
 
 def to_table(result: Result, width: int | None = None) -> str:
     """As wide as the terminal, unless `width` is given."""
-    width = width or min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    width = width or _terminal_width()
+    return _drawn(_parts(result, width), width)
+
+
+def hits_as_table(hits: Iterable[Hit]) -> str:
+    rows = [
+        {
+            "video": _text(hit.video),
+            **_times(hit),
+            "match": _text(f"{hit.similarity:.3f}"),
+            **_words(hit.tags, hit.captions),
+        }
+        for hit in hits
+    ]
+    return _drawn([_columns(rows)], _terminal_width()) if rows else "No other scene is in the store."
+
+
+def _terminal_width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+
+
+def _drawn(parts: Iterable[RenderableType], width: int) -> str:
     page = io.StringIO()
     console = Console(file=page, width=width, color_system=None, force_jupyter=False, legacy_windows=False)
-    console.print(*_parts(result, width), sep="\n")
+    console.print(*parts, sep="\n")
     return "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
 
 
@@ -40,7 +62,8 @@ def _parts(result: Result, width: int) -> list[RenderableType]:
     heading = [_text(f"{result.video}: {_facts(result)}")]
     if result.duration_s:
         heading.append(_text(_pacing(result)))
-    return [*heading, *([_columns(result)] if width >= _COLUMNS_FROM else _stacked(result))]
+    rows = [_cells(result, scene) for scene in result.scenes]
+    return [*heading, *([_columns(rows)] if width >= _COLUMNS_FROM else _stacked(rows))]
 
 
 def _facts(analysis: Analysis) -> str:
@@ -62,35 +85,42 @@ def _pacing(analysis: Analysis) -> str:
     return ", ".join(facts)
 
 
-def _columns(analysis: Analysis) -> Table:
+def _columns(rows: list[dict[str, Text]]) -> Table:
     """Leaves out the columns that would be empty."""
-    cells = [_cells(analysis, scene) for scene in analysis.scenes]
-    numbers = [Column(name, justify="right", no_wrap=True) for name in ("start", "end", "interest")]
-    words = [Column(name, overflow="fold") for name in ("tags", "captions")]
-    columns = [column for column in numbers + words if any(row[str(column.header)] for row in cells)]
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    columns = [
+        Column(name, justify="right", no_wrap=True) if name in _NUMBERS else Column(name, overflow="fold")
+        for name in names
+    ]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in cells:
-        table.add_row(*(row[str(column.header)] for column in columns))
+    for row in rows:
+        table.add_row(*(row[name] for name in names))
     return table
 
 
-def _stacked(analysis: Analysis) -> Iterator[RenderableType]:
-    for scene in analysis.scenes:
-        start, end, interest, *words = _cells(analysis, scene).values()
+def _stacked(rows: list[dict[str, Text]]) -> Iterator[RenderableType]:
+    for row in rows:
+        start, end, interest, *words = row.values()
         yield _text(f"{start} to {end} s" + (f", interest {interest}" if interest else ""))
         yield from (Padding(cell, (0, 0, 0, 2)) for cell in words if cell)
 
 
 def _cells(analysis: Analysis, scene: Scene) -> dict[str, Text]:
-    captions = _text(" / ".join(analysis.captions_in(scene)))
-    captions.truncate(_CAPTION_CELLS, overflow="ellipsis")
     return {
-        "start": _text(f"{scene.start_s:.1f}"),
-        "end": _text(f"{scene.end_s:.1f}"),
+        **_times(scene),
         "interest": _text("" if scene.interestingness is None else f"{scene.interestingness:.2f}"),
-        "tags": _text(", ".join(present_tags(scene))),
-        "captions": captions,
+        **_words(present_tags(scene), analysis.captions_in(scene)),
     }
+
+
+def _times(scene: Scene | Hit) -> dict[str, Text]:
+    return {"start": _text(f"{scene.start_s:.1f}"), "end": _text(f"{scene.end_s:.1f}")}
+
+
+def _words(tags: list[str], captions: list[str]) -> dict[str, Text]:
+    said = _text(" / ".join(captions))
+    said.truncate(_CAPTION_CELLS, overflow="ellipsis")
+    return {"tags": _text(", ".join(tags)), "captions": said}
 
 
 def _text(words: str) -> Text:

@@ -60,7 +60,7 @@ def prepared_job(job: Job, store: Store, recipe: Recipe, stage: PrepareStage) ->
         except VideoError as error:
             yield replace(job, entry=job.entry.failed(error))
             return
-        content = file_digest(path)[:32]
+        content = content_of(path)
         stored = {key for key in recipe.keys - _imported_keys(recipe) if store.has(content, key)}
         missing = recipe.keys - stored
         yield Job(job.entry._replace(content=content), missing, stage.run(path, missing))
@@ -86,6 +86,11 @@ def finish_job(job: Job, store: Store, recipe: Recipe, stage: EncodeStage) -> En
     except (RuntimeError, MemoryError) as error:  # How the runtimes fail, as when a GPU is full.
         return entry.failed(VideoError("crashed", f"encoding failed with {error!r}"))
     return entry._replace(duration_s=duration_s)
+
+
+def content_of(video: Path) -> str:
+    """What a store knows a video by, under any name."""
+    return file_digest(video)[:32]
 
 
 def fetch(address: str, size: int, scratch: Path) -> Path:

@@ -27,6 +27,18 @@ class PictureNetwork(nn.Module):
         return output.last_hidden_state.mean(1) if pooled is None else pooled.flatten(1)
 
 
+class PromptNetwork(nn.Module):
+    """Tokens [prompts, tokens] → unit vectors [prompts, width], in the space of a picture encoder."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self.model = load_model(source)
+        self.model.vision_model = None
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return nn.functional.normalize(self.model.get_text_features(tokens).pooler_output)
+
+
 class SoundNetwork(nn.Module):
     """A Whisper spectrogram [batch, mels, steps] → [batch, clips, width]."""
 

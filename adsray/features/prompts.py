@@ -1,18 +1,24 @@
 """Embeds words in the space of the picture features, for encoders that have a text side."""
 
+import os
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import Future
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from adsray.core import storage
-from adsray.core.arrays import Floats
+from adsray.core.arrays import Floats, Ints
 from adsray.core.progress import progress_bar
-from adsray.features.hub import digest, load_model, load_pretrained, model_folder
+from adsray.features.cpu import Network
+from adsray.features.hub import digest, model_folder
 from adsray.features.recipe import PinnedEncoder, Recipe
+from adsray.features.runtime import Runtime, usable_threads
+from adsray.features.text import load_tokenizer
 
 EmbedPrompts = Callable[[list[str]], Floats]
-_BATCH_SIZE = 16
+_BATCH_SIZE = 8
 
 
 def prompt_embedder(recipe: Recipe, picture_width: int | None = None) -> EmbedPrompts | None:
@@ -27,26 +33,38 @@ def _embed(encoder: PinnedEncoder, width: int | None, prompts: list[str]) -> Flo
     folder = storage.cache_folder() / "prompts" / encoder.key
     files = {prompt: folder / digest(prompt) for prompt in prompts}
     if new := [prompt for prompt, file in files.items() if not file.exists()]:
-        for prompt, vector in zip(new, _run_text_side(encoder.source, new), strict=True):
+        for prompt, vector in zip(new, _run_text_side(encoder, new), strict=True):
             storage.write_bytes(files[prompt], vector.tobytes())
     vectors = np.stack([np.fromfile(files[prompt], np.float32) for prompt in prompts])
     return np.pad(vectors, [(0, 0), (0, width - vectors.shape[1])]) if width else vectors
 
 
-def _run_text_side(source: str, prompts: list[str]) -> Floats:
-    import torch
+def _run_text_side(encoder: PinnedEncoder, prompts: list[str]) -> Floats:
+    submit = _text_side(encoder, os.getpid())
+    batches = [submit(prompts[start : start + _BATCH_SIZE]) for start in range(0, len(prompts), _BATCH_SIZE)]
+    bar = progress_bar("Embedding words", batches, len(batches), unit="batch")
+    return np.concatenate([batch.result() for batch in bar])
 
-    with torch.random.fork_rng(devices=[]):  # Training must not depend on whether the cache was warm.
-        model = load_model(source)
-    # SigLIP was trained on lower case, padded to full length, and pools the last token.
-    tokens = load_pretrained("AutoTokenizer", source)(
-        [prompt.lower() for prompt in prompts],
-        padding="max_length",
-        truncation=True,
-        max_length=model.config.text_config.max_position_embeddings,
-        return_tensors="pt",
-    ).input_ids
-    with torch.inference_mode():
-        bar = progress_bar("Embedding words", tokens.split(_BATCH_SIZE), unit="batch")
-        batches = [model.get_text_features(batch).pooler_output for batch in bar]
-    return torch.nn.functional.normalize(torch.cat(batches)).numpy()
+
+@lru_cache(maxsize=1)
+def _text_side(encoder: PinnedEncoder, process: int) -> Callable[[list[str]], Future[Floats]]:
+    """It stays loaded in its process, since one search tends to follow another."""
+
+    def build() -> Any:
+        import torch
+
+        from adsray.features.networks import PromptNetwork
+
+        with torch.random.fork_rng(devices=[]):  # Training must not depend on whether the cache was warm.
+            return PromptNetwork(encoder.source)
+
+    def tokens(prompts: list[str]) -> Ints:
+        # SigLIP was trained on lower case, padded to full length, and pools the last token.
+        return np.array([tokenizer.encode(prompt.lower()).ids for prompt in prompts], np.int64)
+
+    tokenizer = load_tokenizer(encoder, full_length=True)
+    network = Network(
+        f"the text side of {encoder.source}", f"{encoder.key}-words", build, [tokens(["a", "b"])]
+    )
+    submit = Runtime(usable_threads()).load(network)
+    return lambda prompts: submit(tokens(prompts))

@@ -47,7 +47,7 @@ class TextEncoder:
         return [np.array(ids, np.int64), np.array(mask, np.int64)]
 
 
-def load_tokenizer(encoder: PinnedEncoder) -> Tokenizer:
+def load_tokenizer(encoder: PinnedEncoder, *, full_length: bool = False) -> Tokenizer:
     """As `transformers` sets it up, which may differ from the model's own tokenizer.json, if it has one."""
 
     def save(folder: Path) -> None:
@@ -55,10 +55,12 @@ def load_tokenizer(encoder: PinnedEncoder) -> Tokenizer:
         if not hasattr(whole, "backend_tokenizer") or whole.pad_token is None:
             raise AdsrayError(f"{encoder.source} is not a text encoder with a fast tokenizer that can pad")
         tokenizer = whole.backend_tokenizer
+        config = load_pretrained("AutoConfig", encoder.source).get_text_config()
+        length = config.max_position_embeddings if full_length else None
         tokenizer.enable_padding(
-            direction=whole.padding_side, pad_id=whole.pad_token_id, pad_token=whole.pad_token
+            direction=whole.padding_side, pad_id=whole.pad_token_id, pad_token=whole.pad_token, length=length
         )
-        tokenizer.enable_truncation(MAX_TOKENS, direction=whole.truncation_side)
+        tokenizer.enable_truncation(length or MAX_TOKENS, direction=whole.truncation_side)
         (folder / "tokenizer.json").write_bytes(tokenizer.to_str().encode())
 
     return Tokenizer.from_file(str(made_once(f"tokenizers/{encoder.key}", save) / "tokenizer.json"))

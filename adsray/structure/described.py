@@ -39,7 +39,7 @@ class DescribedTags(NamedTuple):
         )
 
     def likeness(self, clips: Floats) -> Floats:
-        picture = clips[:, : len(self.usual_picture)].mean(axis=0, dtype=np.float32)
+        picture = unit(clips)[:, : len(self.usual_picture)].mean(axis=0)
         return self.directions @ unit(picture - self.usual_picture)
 
     def added_to(self, scene: Scene, picture: Floats) -> Scene:

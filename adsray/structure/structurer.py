@@ -111,7 +111,7 @@ class Structurer:
 
     @property
     def usual_picture(self) -> Floats:
-        """The mean of the pictures that it was trained on."""
+        """The mean of the pictures that it was trained on, each as a unit vector."""
         return self.network.scale_clips.mean[: self.network.widths.tracks[0]].numpy()
 
     def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:

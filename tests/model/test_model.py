@@ -19,7 +19,8 @@ def test_a_saved_model_answers_as_the_trained_one_did(trained_project, folder):
     dataset = trained_project.dataset()
     trained = train_model(Model(dataset.recipe), dataset, trained_project.config, seed=0, fit=Loop())
     expected = [trained.analyze(name, ad) for name, ad in dataset.ads.items()]
-    assert adsray.analyze(model=folder, store=trained_project.store.address) == expected
+    loaded = adsray.analyze(model=folder, store=trained_project.store.address)
+    assert [result.model_dump() for result in loaded] == [result.model_dump() for result in expected]
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
 
 

@@ -1,0 +1,1 @@
+"""Finds scenes in a store, by words or by an example."""
