@@ -79,7 +79,7 @@ def analyze_lazily(
         recipe.check_it_can_read_videos()
     opened = open_store(store, create=bool(sources))
     stored = [] if sources else opened.videos()
-    described = descriptions_by_address(given, {each.address: each.name for each in [*sources, *stored]})
+    described = descriptions_by_address(given, {each.address: each.name for each in sources or stored})
 
     def results() -> Iterator[Result]:
         entries = _extracted(sources, opened, recipe, load) if sources else stored

@@ -18,8 +18,7 @@ def build_parser() -> ArgumentParser:
             )
             sub.set_defaults(command=run)
             for option in required:
-                flagged = {"required": True} if option.name.startswith("--") else {}
-                sub.add_argument(option.name, **option.settings, **flagged)
+                sub.add_argument(option.name, **option.settings).required = True
             for option in optional:
                 sub.add_argument(option.name, **option.settings)
     return parser
