@@ -1,5 +1,3 @@
-import sys
+from adsray.cli import program
 
-from adsray.cli import main
-
-sys.exit(main())
+program()

@@ -1,13 +1,33 @@
 """The command line. Results go to standard output, and progress and errors to standard error."""
 
+import atexit
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
 
 from adsray.cli.parser import build_parser
 from adsray.core.errors import AdsrayError, UsageError
+
+
+def program() -> NoReturn:
+    """`main` in a process of its own, which need not tidy its memory."""
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # Exit handlers run last to first, so Ray's and the rest still do.
+    statuses.append(main())
+    sys.exit(statuses[0])
+
+
+def _leave(statuses: list[int]) -> None:
+    """Taking PyTorch and the encoders apart, object by object, would take another second."""
+    for status in statuses:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,10 +1,12 @@
 """The two stages of extraction. The command line, Ray Data and Serve only schedule them."""
 
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from adsray.core.arrays import Floats
 from adsray.core.time import clip_count
 from adsray.features import parts as tables
 from adsray.features.ad import AdFeatures
@@ -84,14 +86,16 @@ class EncodeStage:
             if item.captions is not None:
                 parts[CAPTIONS] = tables.captions_table(item.captions)
 
-        for key, modality in wanted.items():
-            if modality == "picture":
-                vectors = runs[key].finish()
-            elif modality == "sound":
-                vectors = self._loaded[key].encode(sound, clip_count(tables.timeline_in(parts).duration_s))
-            else:
-                vectors = self._loaded[key].encode([caption.text for caption in tables.captions_in(parts)])
-            parts[key] = tables.vectors_table(vectors)
+        def finish(key: str) -> Floats:
+            if wanted[key] == "picture":
+                return runs[key].finish()
+            if wanted[key] == "sound":
+                return self._loaded[key].encode(sound, clip_count(tables.timeline_in(parts).duration_s))
+            return self._loaded[key].encode([caption.text for caption in tables.captions_in(parts)])
+
+        with ThreadPoolExecutor() as side_by_side:  # Alone, the last batch of each would leave cores idle.
+            finished = dict(zip(wanted, side_by_side.map(finish, wanted), strict=True))
+        parts |= {key: tables.vectors_table(vectors) for key, vectors in finished.items()}
         return {key: table for key, table in parts.items() if key in keys}
 
     def close(self) -> None:
