@@ -15,6 +15,8 @@ from adsray.core.results import Analysis
 from adsray.demo.ads import render_ad, render_labelled_ads
 from adsray.distributed.cluster import environment, ray_running
 from adsray.distributed.serve import KEY_VARIABLE
+from adsray.export.formats import write_results
+from adsray.export.terminal import to_table
 
 ADS = 10
 TRIALS = 2
@@ -46,7 +48,12 @@ def run_demo(out: str) -> str:
         with adsray.serve(model=folder / "sweep", port=free_port()) as url:
             answer = _upload(folder / "unseen.mp4", url)
     again = f"adsray analyze {Path(out, 'unseen.mp4')} --model {Path(out, 'sweep', 'model')}"
-    return f"\n{_table(answer)}\n\n{DISCLAIMER}\nFor the same answer as JSON: {again}"
+    report = Path(out, "report.html")
+    write_results([answer.model_copy(update={"source": str(folder / "unseen.mp4")})], "html", report)
+    return (
+        f"\n{to_table(answer)}\n{DISCLAIMER}\n"
+        f"The same answer as a page: {report}\nAnd as JSON: {again} --format jsonl"
+    )
 
 
 def free_port() -> int:
@@ -61,16 +68,3 @@ def _upload(video: Path, url: str) -> Analysis:
         response = session.post(f"{url}/v1/analyze", files={"file": file}, headers=headers, timeout=300)
     response.raise_for_status()
     return Analysis.model_validate_json(response.content)
-
-
-def _table(answer: Analysis) -> str:
-    lines = [
-        f"{answer.video}: {answer.duration_s:.1f} s, {len(answer.shots)} shots, {len(answer.scenes)} scenes",
-        f"{'seconds':>11}  {'interest':>8}  {'tags':<32}captions",
-    ]
-    for scene in answer.scenes:
-        tags = ", ".join(tag.name for tag in scene.tags if tag.score >= 0.5)
-        texts = [c.text for c in answer.captions if scene.start_s <= (c.start_s + c.end_s) / 2 < scene.end_s]
-        times = f"{scene.start_s:4.1f} - {scene.end_s:4.1f}"
-        lines.append(f"{times}  {scene.interestingness:8.2f}  {tags:<32}{' / '.join(texts)}")
-    return "\n".join(lines)

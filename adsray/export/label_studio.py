@@ -1,5 +1,6 @@
 """Results as Label Studio tasks, for people to correct. `adsray.labels.label_studio` reads them back."""
 
+import html
 import json
 import logging
 import math
@@ -48,8 +49,14 @@ def to_project(analyses: Iterable[Analysis]) -> tuple[str, str]:
         logger.warning("Browsers may not play these. Save them as H.264 MP4:%s", bulleted(unplayable, most=5))
     tasks.sort(key=lambda task: task["predictions"][0]["score"])
     lines = ",\n".join(json.dumps(task, ensure_ascii=False) for task in tasks)
-    labels = [f"    <Label value={quoteattr(tag)}/>" for tag in [*sorted(tags - {NO_TAG}), NO_TAG]]
+    labels = map(_label, [*sorted(tags - {NO_TAG}), NO_TAG])
     return f"[\n{lines}\n]\n", _CONFIG.format(labels="\n".join(labels))
+
+
+def _label(tag: str) -> str:
+    # Label Studio would show "$5 off" as the task's field named 5.
+    shown = f" html={quoteattr(html.escape(tag).replace('$', '&#36;'))}" if "$" in tag else ""
+    return f"    <Label value={quoteattr(tag)}{shown}/>"
 
 
 def certainty(analysis: Analysis) -> float:

@@ -4,13 +4,14 @@ Each writer checks its destination before it asks for a result. A file is writte
 """
 
 import logging
+import posixpath
 import re
 import sys
 import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
 
@@ -113,8 +114,8 @@ def _free_name(video: str, ending: str, taken: set[str]) -> str:
     """The video's path with another ending. It stays in its folder, and is its own on any file system."""
     parts = [re.sub(r'[\0-\x1f\x7f<>:"|?*\\]', "_", part).rstrip(". ") for part in video.split("/")]
     short = [part.encode()[:_LONGEST_NAME].decode(errors="ignore") for part in parts if part]
-    path = PurePosixPath(*short or ["video"])
-    stems = chain([path.with_suffix(""), path], (f"{path}-{number}" for number in count(2)))
+    path = "/".join(short) or "video"
+    stems = chain([posixpath.splitext(path)[0], path], (f"{path}-{number}" for number in count(2)))
     name = next(f"{stem}{ending}" for stem in stems if _folded(f"{stem}{ending}") not in taken)
     taken.add(_folded(name))
     return name
@@ -132,10 +133,10 @@ def _put_text(pieces: Iterable[str], out: str | None) -> None:
 
 def _put(pieces: Iterable[bytes], out: str | None) -> None:
     if out:
-        with tempfile.TemporaryFile() as whole:
-            whole.writelines(pieces)
-            whole.seek(0)
-            storage.write_bytes(out, whole.read())
+        with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
+            with (whole := Path(scratch, "results")).open("wb") as file:
+                file.writelines(pieces)
+            storage.upload(out, whole)
         return
     for piece in pieces:
         with tqdm.external_write_mode():  # Lifts the progress bar off the line.

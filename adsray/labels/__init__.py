@@ -1,7 +1,7 @@
 """Tag lists, label files, predictions and folds."""
 
 from adsray.labels.descriptions import read_descriptions
-from adsray.labels.folds import assign_folds, read_folds
+from adsray.labels.folds import assign_folds, read_folds, read_video_list
 from adsray.labels.mediaeval import with_own_files
 from adsray.labels.predictions import read_predicted_ratings, read_predictions
 from adsray.labels.ratings import holds_ratings, in_seconds, read_ratings
@@ -28,6 +28,7 @@ __all__ = [
     "read_ratings",
     "read_scenes",
     "read_tags",
+    "read_video_list",
     "tag_key",
     "tags_of",
     "tile",

@@ -33,6 +33,17 @@ def read_folds(address: Address) -> dict[str, int]:
     return {video: numbers[fold] for video, fold in folds.items()}
 
 
+def read_video_list(address: Address) -> list[str]:
+    """The names in a table's video column."""
+    content = read_file(address)
+    videos = []
+    with at(address):
+        for row in read_table(content, (VIDEO,)).rows:
+            with at(row.place):
+                videos.append(str(row.need(VIDEO)))
+    return list(dict.fromkeys(videos))
+
+
 def _fold(cell: Cell) -> int | str:
     match = re.fullmatch(r"(?:fold[\s_-]*)?(?:(\d{1,9})(?:[.,]0*)?|([a-z]))", str(cell).casefold())
     if not match:

@@ -101,7 +101,7 @@ def parse_export(document: Any) -> dict[str, list[LabelledScene]]:
 
 
 def _labellings_by_video(entries: list[Any]) -> dict[str, list[_Labelling]]:
-    labellings = defaultdict(list)
+    labellings: dict[str, list[_Labelling]] = defaultdict(list)
     for number, entry in enumerate(entries, 1):
         with at(f"task {number}"):
             task = _Task.model_validate(_as_whole(entry))

@@ -101,7 +101,7 @@ def frames_per_second(cell: Cell) -> float | None:
     if not (_PLAIN.fullmatch(text) and 1 <= float(text) <= 1000):
         return None
     rate = float(text)
-    ntsc = round(rate) / 1.001  # What 23.976, 29.97 and 59.94 stand for.
+    ntsc = round(rate) * 1000 / 1001  # What 23.976, 29.97 and 59.94 stand for.
     return ntsc if abs(rate - ntsc) < min(0.005, abs(rate - round(rate))) else rate
 
 

@@ -10,7 +10,12 @@ from adsray.labels import read_folds, read_predictions, read_ratings, read_scene
 
 TABLE = 'video,start,end,fps,fold,score,tags\na,0,0:04.5,25,0,2.5,"x,y"\nb,1,00:00:09:12,25,1,3,x\n'
 JSON = '{"a": {"%s": [{"segment": [0, "4.5"], "labels": ["x"], "scores": [0.5]}]}}'
+EXPORT = (
+    '[{"data": {"video": "/data/local-files/?d=a.mp4", "fps": 25}, "annotations": [{"result": [{"value": '
+    '{"ranges": [{"start": 1, "end": 90}, {"start": 9, "end": 20}], "timelinelabels": ["x"]}}]}]}]'
+)
 SAMPLES = [
+    (read_scenes, EXPORT),
     (read_scenes, TABLE),
     (read_scenes, JSON % "annotations"),
     (read_ratings, TABLE),
