@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 
 from adsray.core.progress import progress_bar, say
 from adsray.core.results import Failure
-from adsray.features.filling import Job, fill, plan
+from adsray.features.filling import Job, plan
 from adsray.features.recipe import Recipe
-from adsray.features.runtime import usable_threads
-from adsray.features.stages import Extractor
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import Source
 
@@ -33,7 +30,7 @@ def extract_missing(
     sources: Sequence[Source], store: Store, recipe: Recipe, scheduler: Scheduler
 ) -> Extraction:
     done, jobs = plan(sources, store, recipe)
-    fresh = _indexed(scheduler(jobs, store, recipe), store) if jobs else iter(())
+    fresh = indexed(scheduler(jobs, store, recipe), store) if jobs else iter(())
     by_address = {entry.address: entry for entry in done}
     for entry in progress_bar("Extracting", fresh, len(jobs)):
         by_address[entry.address] = entry
@@ -42,14 +39,7 @@ def extract_missing(
     return Extraction([by_address[source.address] for source in sources], already_stored=len(done))
 
 
-def extract_here(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterator[Entry]:
-    """A plain loop in this process."""
-    with closing(Extractor(recipe, usable_threads())) as extractor:
-        for job in jobs:
-            yield fill(job, store, extractor)
-
-
-def _indexed(entries: Iterator[Entry], store: Store) -> Iterator[Entry]:
+def indexed(entries: Iterator[Entry], store: Store) -> Iterator[Entry]:
     """Rows that an interruption loses cost the next run a download, but no encoding."""
     unwritten, written_at = [], time.monotonic()
     try:

@@ -19,6 +19,9 @@ from adsray.features.store import Entry, Store
 from adsray.media.inputs import Source
 from adsray.media.limits import check_size
 
+_LISTED_PER_LOOKUP = 100
+"""A bucket lists about this many files in the time that it takes to look one up."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -29,21 +32,34 @@ class Job:
 
 def plan(sources: Sequence[Source], store: Store, recipe: Recipe) -> tuple[list[Entry], list[Job]]:
     """The videos that are done, and a job for each of the rest, from the index and listings alone."""
-    index = store.entries()
-    stored = {key: store.contents_with(key) for key in recipe.keys - _imported_keys(recipe)}
-    done, jobs, renamed = [], [], []
-    for source in sources:
-        known = index.get(printable(source.address))
-        unchanged = known and not known.error and (known.size, known.stamp) == (source.size, source.stamp)
-        entry = known._replace(**source._asdict()) if known and unchanged else Entry(*source)
-        if missing := frozenset(key for key in recipe.keys if entry.content not in stored.get(key, ())):
+    store.merge_index()
+    index, keys = store.entries(), recipe.keys
+    entries = [_entry_for(source, index.get(printable(source.address))) for source in sources]
+    contents = {entry.content for entry in entries if entry.content}
+    stored = {key: _stored_among(contents, key, store, len(index)) for key in keys - _imported_keys(recipe)}
+    done, jobs = [], []
+    for entry in entries:
+        if missing := frozenset(key for key in keys if entry.content not in stored.get(key, ())):
             jobs.append(Job(entry, missing))
         else:
             done.append(entry)
-            renamed += [entry] if known and entry.name != known.name else []
-    store.record(renamed)
+    store.record(entry for entry in done if entry.name != index[printable(entry.address)].name)
     # The largest go first, so that no worker starts a long video when the others are nearly done.
     return done, sorted(jobs, key=lambda job: -job.entry.size)
+
+
+def _entry_for(source: Source, known: Entry | None) -> Entry:
+    """With its content, if the video is as it was."""
+    if known and not known.error and (known.size, known.stamp) == (source.size, source.stamp):
+        return known._replace(**source._asdict())
+    return Entry(*source)
+
+
+def _stored_among(contents: set[str], key: str, store: Store, videos_in_store: int) -> set[str]:
+    """A few videos are looked up one by one, so that they do not pay for the size of the store."""
+    if len(contents) * _LISTED_PER_LOOKUP <= videos_in_store:
+        return {content for content in contents if store.has(content, key)}
+    return contents & store.contents_with(key)
 
 
 def fill(job: Job, store: Store, extractor: Extractor) -> Entry:

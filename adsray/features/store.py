@@ -4,7 +4,8 @@
     index/<time>-<random>.parquet    a row a video: its content's digest, or why it failed
     features/<key>/<digest>.parquet  one part of one video
 
-No file is ever changed in place, so any number of writers can share a store.
+No file is ever changed in place, so any number of writers can share a store. Old files of the index
+are merged into one, which is written before they are removed.
 """
 
 import io
@@ -12,6 +13,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import pyarrow as pa
@@ -28,6 +30,9 @@ from adsray.media.inputs import Source, named_apart
 
 FORMAT = Format("feature store", "store.json", version=1)
 PARALLEL_READS = 16
+MOST_INDEX_FILES = 64
+_SETTLED_NS = 600 * 10**9
+"""After this long, no other writer still adds a file that sorts before."""
 
 
 class Entry(NamedTuple):
@@ -64,10 +69,23 @@ class Store:
 
     def entries(self) -> dict[str, Entry]:
         """Every video that was ever extracted here, by address."""
-        paths = [f"index/{name}.parquet" for name in self._stems("index")]
-        with ThreadPoolExecutor(PARALLEL_READS) as pool:
-            rows = [row for table in pool.map(self._read, paths) for row in table.to_pylist()]
-        return {row["address"]: Entry(**row) for row in rows}
+        stems = self._stems("index")
+        try:
+            return self._entries_in(stems)
+        except AdsrayError:
+            if set(stems) <= set(self._stems("index")):
+                raise
+        return self.entries()  # Another process has merged the files since they were listed.
+
+    def merge_index(self) -> None:
+        """Each run adds a file or more, and each later one would have to read them all."""
+        settled = str(time.time_ns() - _SETTLED_NS)
+        stems = [stem for stem in self._stems("index") if stem < settled]
+        if len(stems) > MOST_INDEX_FILES:
+            # The store may be read-only, or another process may be merging too. Nothing is lost by that.
+            with suppress(AdsrayError), ThreadPoolExecutor(PARALLEL_READS) as pool:
+                self._write_index(f"{stems[-1]}_merged", self._entries_in(stems).values())
+                list(pool.map(storage.remove, [storage.join(self.address, _index_path(s)) for s in stems]))
 
     def videos(self) -> list[Entry]:
         """The entries, by distinct names. A video that has moved, and so is here twice, counts once."""
@@ -77,9 +95,7 @@ class Store:
         return sorted(renamed, key=lambda entry: entry.name)
 
     def record(self, entries: Iterable[Entry]) -> None:
-        if rows := [entry._asdict() | {"address": printable(entry.address)} for entry in entries]:
-            path = f"index/{time.time_ns()}-{uuid.uuid4().hex[:8]}.parquet"
-            self._write(path, pa.Table.from_pylist(rows, _INDEX))
+        self._write_index(f"{time.time_ns()}-{uuid.uuid4().hex[:8]}", entries)
 
     def contents_with(self, key: str) -> set[str]:
         return set(self._stems(f"features/{key}"))
@@ -110,6 +126,15 @@ class Store:
         lack = f"the store lacks {', '.join(absent)}. Run `adsray extract` on it with the same config."
         raise entry.error or VideoError("missing_features", lack)
 
+    def _entries_in(self, stems: list[str]) -> dict[str, Entry]:
+        with ThreadPoolExecutor(PARALLEL_READS) as pool:
+            tables = pool.map(self._read, map(_index_path, stems))
+            return {row["address"]: Entry(**row) for table in tables for row in table.to_pylist()}
+
+    def _write_index(self, stem: str, entries: Iterable[Entry]) -> None:
+        if rows := [entry._asdict() | {"address": printable(entry.address)} for entry in entries]:
+            self._write(_index_path(stem), pa.Table.from_pylist(rows, _INDEX))
+
     def _stems(self, folder: str) -> list[str]:
         names = storage.list_names(storage.join(self.address, folder))
         return [name.removesuffix(".parquet") for name in names if name.endswith(".parquet")]
@@ -126,6 +151,10 @@ class Store:
         content = io.BytesIO()
         pq.write_table(table, content, compression="zstd", use_dictionary=False)
         storage.write_bytes(storage.join(self.address, path), content.getvalue())
+
+
+def _index_path(stem: str) -> str:
+    return f"index/{stem}.parquet"
 
 
 def _part_path(content: str, key: str) -> str:
