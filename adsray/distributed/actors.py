@@ -13,12 +13,14 @@ import ray.data
 
 from adsray.core.errors import AdsrayError
 from adsray.core.outages import expect_answers
+from adsray.distributed.capacity import memory_to_ask
 from adsray.features.store import FORMAT, Store
 
 MOST_BLOCKS = 20_000
 """A block is what an actor is handed, and what a lost one costs. The driver makes each by itself."""
-_RETRIES = 8
-"""After lost actors. Ray Data's own default has no limit."""
+_RETRIES = 32
+"""Ray Data's own default has no limit. Until Ray finds a node dead, which may take a minute, a block
+that was on it spends one every few seconds."""
 
 
 class Stage(ABC):
@@ -107,7 +109,7 @@ def _mapped(rows: ray.data.Dataset, pool: Pool, arguments: tuple[Any, ...], bloc
         ),
         num_cpus=pool.cpus,
         num_gpus=pool.gpus,
-        memory=pool.memory_bytes,
+        memory=memory_to_ask(pool.memory_bytes),
         max_task_retries=_RETRIES,
     )
 

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import psutil
 import ray
 
 from adsray.core.errors import UsageError
-from adsray.distributed.cluster import cluster_address
 from adsray.training.config import read_yaml
 
 
@@ -16,33 +16,50 @@ class Capacity(NamedTuple):
     gpus: int
 
 
+class _NodeType(NamedTuple):
+    resources: dict[str, float]
+    most: int
+    is_head: bool
+
+
 def capacity() -> Capacity:
     """For the driver to call. Workers do not have the head's files."""
-    return Capacity(max(_most("CPU"), 1), _most("GPU"))
+    types = _node_types()
+    return Capacity(max(_most("CPU", types), 1), _most("GPU", types))
 
 
-def _most(resource: str) -> int:
+def memory_to_ask(needed_bytes: int) -> int:
+    """An autoscaler starts no node for work that asks for memory, unless its file gives the node some."""
+    workers = [node for node in _node_types() if not node.is_head]
+    return needed_bytes if all("memory" in node.resources for node in workers) else 0
+
+
+def _most(resource: str, types: list[_NodeType]) -> int:
     variable = f"ADSRAY_{resource}S"
     if stated := os.environ.get(variable):
         if not stated.isdecimal():
             raise UsageError(f"{variable} must be a whole number, not {stated!r}")
         return int(stated)
-    return int(max(ray.cluster_resources().get(resource, 0), _launchable(resource)))
+    launchable = sum(node.resources.get(resource, 0) * node.most for node in types)
+    return int(max(ray.cluster_resources().get(resource, 0), launchable))
 
 
-def _launchable(resource: str) -> float:
-    """By the cluster file that Ray's launcher leaves on the head."""
-    file = Path.home() / "ray_bootstrap_config.yaml"
-    if not (cluster_address() and file.exists()):
-        return 0
-    cluster = read_yaml(file)
+def _node_types() -> list[_NodeType]:
+    cluster = _cluster_file()
     most_workers = cluster.get("max_workers", 0)
-    return sum(
-        node.get("resources", {}).get(resource, 0)
-        * (
-            1
-            if name == cluster["head_node_type"]
-            else min(node.get("max_workers", most_workers), most_workers)
-        )
-        for name, node in cluster.get("available_node_types", {}).items()
-    )
+    types = []
+    for name, node in cluster.get("available_node_types", {}).items():
+        is_head = name == cluster["head_node_type"]
+        most = 1 if is_head else min(node.get("max_workers", most_workers), most_workers)
+        types.append(_NodeType(node.get("resources", {}), most, is_head))
+    return types
+
+
+def _cluster_file() -> dict[str, Any]:
+    """The one that this cluster's autoscaler was started with, if it runs on this machine."""
+    logs = ray._private.worker.global_worker.node.get_logs_dir_path()
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        options = dict(word.partition("=")[::2] for word in process.info["cmdline"] or ())
+        if options.get("--logs-dir") == logs and (file := options.get("--autoscaling-config")):
+            return read_yaml(Path(process.info["cwd"] or "") / Path(file).expanduser())
+    return {}
