@@ -42,11 +42,11 @@ def train(*, store: Address, out: Address, **options: Unpack[TrainingOptions]) -
     storage.check_writable(out)
     if config.engine.workers == 1:
         model = train_model(request.start, dataset, config, request.seed, Loop(config.engine, epoch_bars()))
+        model.save(out)
     else:
         from adsray.distributed.train import train_on_ray
 
-        model = train_on_ray(request.start, dataset, config, request.seed)
-    model.save(out)
+        model = train_on_ray(request.start, dataset, config, request.seed, out)
     return {"model": storage.absolute(out), **model.card}
 
 
@@ -61,7 +61,9 @@ def run(
     out: Address,
     store: Address | None = None,
     folds: Address | None = None,
+    test: float | Address | None = None,
     holdout: bool = False,
+    all_folds: bool = False,
     space: Address | None = None,
     trials: int = 16,
     metric: str | None = None,
@@ -71,22 +73,21 @@ def run(
     from adsray.distributed.cluster import ray_running
     from adsray.distributed.sweep import sweep_on_ray
     from adsray.features.store import Store
-    from adsray.labels import read_folds
+    from adsray.training.plan import Plan
     from adsray.training.request import Request
-    from adsray.training.space import load_space
-    from adsray.training.tasks import checked_metric
 
     request = Request.read(**options)
-    search = partial(
-        sweep_on_ray,
+    plan = Plan.read(
         request,
-        space=load_space(space, request.config),
-        listed_folds=read_folds(folds) if folds else None,
+        folds=folds,
+        test=test,
+        space=space,
+        metric=metric,
         holdout=holdout,
-        metric=checked_metric(metric, request.labels),
         trials=trials,
-        out=out,
+        stop_early=not all_folds,
     )
+    search = partial(sweep_on_ray, request, plan=plan, out=out)
     store = store or storage.join(out, "store")
     if not inputs:
         return search(request.dataset(Store(store)))

@@ -40,11 +40,9 @@ def add_scenes(**options: Any) -> int:
 
 def config(config: str = "default") -> int:
     """Print every setting of a preset or a config file."""
-    from omegaconf import OmegaConf
-
     from adsray.training.config import load_config
 
-    show(OmegaConf.to_yaml(load_config(config).model_dump(mode="json")).rstrip())
+    show(load_config(config).to_yaml().rstrip())
     return 0
 
 
@@ -55,7 +53,9 @@ _SKIP_MISSING = Option(
 _TRAINING = [
     _LABELS,
     Option("--interest", "FILE", "a table of interestingness: video, start_s, end_s, score"),
-    Option("--interest-from", "MODEL", "borrow this model's interestingness part"),
+    Option(
+        "--interest-from", "MODEL", "borrow this model's interestingness part (default: the built-in one's)"
+    ),
     DESCRIPTIONS,
     Option("--tags", "FILE", "the tag list (default: the tags that the labels use)"),
     CONFIG,
@@ -66,6 +66,8 @@ _SWEEPING = [
     *_TRAINING,
     Option("--folds", "FILE", "a table of video and fold (default: 5 balanced folds)"),
     Option("--holdout", help="try each trial on the first fold alone: an 80/20 split", action="store_true"),
+    Option("--all-folds", help="stop no trial early", action="store_true"),
+    Option("--test", "SHARE|FILE", "ads to keep from search and training, and to score the model on"),
     Option("--space", "FILE", "the search space, in YAML"),
     Option("--trials", "N", "trials for each part (default: 16)", type=whole_number(1, 10_000)),
     Option("--metric", "NAME", "what to maximise in place of map or spearman, such as boundary_f1"),

@@ -1,65 +1,67 @@
 """One part's trials on Ray Tune, proposed by Optuna."""
 
+import functools
 import io
 import logging
 import tempfile
-from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import optuna
+import ray
 from pydantic_core import to_json
 from ray import tune
 from ray.tune.search.optuna import OptunaSearch
 from ray.util.metrics import Gauge
 
 from adsray.core.errors import AdsrayError
-from adsray.core.learning import Fit
 from adsray.core.progress import say
 from adsray.distributed.cluster import environment
-from adsray.distributed.train import fit_for, trial_resources
+from adsray.distributed.train import MOST_FAILURES, Trainers
 from adsray.export.sweep_folder import SweepFolder
+from adsray.training.dataset import Dataset
+from adsray.training.plan import Plan
 from adsray.training.stopping import EarlyStopping
+from adsray.training.tasks import Task, tasks_for
 from adsray.training.trial import Experiment, Trial
-
-_RANDOM_TRIALS = 5
 
 logger = logging.getLogger("adsray.scores")
 
 
-def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
-    """Run trials until the folder holds this many."""
+class Job(NamedTuple):
+    """What every trial of one search is handed."""
+
+    experiment: Experiment
+    dataset: "ray.ObjectRef[Dataset]"
+    trainers: Trainers
+
+
+def search(job: Job, plan: Plan, folder: SweepFolder) -> None:
+    """Run trials until the folder holds as many as the plan says."""
+    experiment, _, trainers = job
     # What failed is tried again, since the cause may have been mended.
-    finished = [trial for trial in folder.trials(experiment.task.part) if trial.status != "failed"]
-    wanted = (trials if experiment.space else 1) - len(finished)
+    finished = [trial for trial in folder.trials(experiment.part) if trial.status != "failed"]
+    wanted = (plan.trials if experiment.space else 1) - len(finished)
     if wanted <= 0:
         return
-    resources, at_once = trial_resources(experiment.config.engine)
-    fit = fit_for(experiment.config.engine)
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    logging.getLogger("ray.tune").setLevel(logging.ERROR)
-    # Tune's own files are scratch. The folder holds the results, and so workers need no way to it.
-    with (
-        tempfile.TemporaryDirectory(prefix="adsray-") as scratch,
-        environment(TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1", TUNE_DISABLE_SIGINT_HANDLER="1"),
-        redirect_stdout(io.StringIO()),  # Tune prints a banner however quiet it is told to be.
-    ):
+    with _quiet_tune() as scratch:
         results = tune.Tuner(
-            tune.with_resources(tune.with_parameters(run_trial, experiment=experiment, fit=fit), resources),
+            tune.with_resources(tune.with_parameters(run_trial, job=job), trainers.resources),
             tune_config=tune.TuneConfig(
-                search_alg=_Search(experiment, finished),
+                search_alg=_Search(experiment, finished, plan.random_trials),
                 num_samples=wanted,
-                max_concurrent_trials=at_once,
-                reuse_actors=True,
-                trial_name_creator=lambda trial: f"{experiment.task.part}-{trial.config['number']}",
+                max_concurrent_trials=trainers.at_once,
+                reuse_actors=plan.reuse,
+                trial_name_creator=lambda trial: f"{experiment.part}-{trial.config['number']}",
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
-                name=f"adsray-{experiment.task.part}",
+                name=f"adsray-{experiment.part}",
                 storage_path=scratch,
-                stop=_Referee(experiment, folder, finished),
-                failure_config=tune.FailureConfig(max_failures=3),
+                stop=_Referee(job, folder, EarlyStopping(finished) if plan.stop_early else None),
+                failure_config=tune.FailureConfig(max_failures=MOST_FAILURES),
                 verbose=0,
             ),
         ).fit()
@@ -70,9 +72,23 @@ def search(experiment: Experiment, folder: SweepFolder, trials: int) -> None:
         )
 
 
-def run_trial(proposal: dict[str, Any], experiment: Experiment, fit: Fit) -> None:
-    trial = Trial(part=experiment.task.part, number=proposal["number"], settings=proposal["settings"])
-    for state, predictions in experiment.run(trial, fit):
+@contextmanager
+def _quiet_tune() -> Iterator[str]:
+    """Gives Tune a scratch folder. The sweep's own holds the results, and so workers need no way to it."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    logging.getLogger("ray.tune").setLevel(logging.ERROR)
+    with (
+        tempfile.TemporaryDirectory(prefix="adsray-") as scratch,
+        environment(TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1", TUNE_DISABLE_SIGINT_HANDLER="1"),
+        redirect_stdout(io.StringIO()),  # Tune prints a banner however quiet it is told to be.
+    ):
+        yield scratch
+
+
+def run_trial(proposal: dict[str, Any], job: Job) -> None:
+    experiment, dataset, trainers = job
+    trial = Trial(part=experiment.part, number=proposal["number"], settings=proposal["settings"])
+    for state, predictions in experiment.run(_task(trial.part, dataset), trial, trainers.fit(trial.name)):
         score = state.score if state.pooled_scores else 0.0
         # As JSON, since Tune flattens and copies whatever is nested.
         tune.report(
@@ -80,19 +96,23 @@ def run_trial(proposal: dict[str, Any], experiment: Experiment, fit: Fit) -> Non
         )
 
 
+@functools.lru_cache(maxsize=1)
+def _task(part: str, dataset: "ray.ObjectRef[Dataset]") -> Task:
+    """A worker keeps the features, and what the task works out from them, for its later trials."""
+    return next(task for task in tasks_for(ray.get(dataset)) if task.part == part)
+
+
 class _Referee(tune.Stopper):
     """Hears every fold's result on the driver, stops weak trials and records those that end."""
 
-    def __init__(self, experiment: Experiment, folder: SweepFolder, finished: Sequence[Trial]) -> None:
-        self._metric = experiment.metric
-        self._folds = len(list(experiment.splits()))
-        self._folder = folder
+    def __init__(self, job: Job, folder: SweepFolder, stopping: EarlyStopping | None) -> None:
+        self._metric, self._folds = job.experiment.metric, len(job.experiment.splits)
+        self._trainers, self._folder, self._stopping = job.trainers, folder, stopping
         self._gauge = Gauge("adsray_trial_score", "Score of each complete trial", ("part", "trial"))
-        self._stopping = EarlyStopping(finished)
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
         trial = Trial.model_validate_json(result["trial"])
-        if self._stopping.should_stop(trial):
+        if self._stopping and self._stopping.should_stop(trial):
             trial.status = "stopped"
         done = len(trial.pooled_scores)
         say(
@@ -103,6 +123,7 @@ class _Referee(tune.Stopper):
             logger.info("%s trial %d: %s %.3f", trial.part, trial.number, self._metric, trial.score)
         if trial.status != "running":
             self._folder.record(trial, result["predictions"])
+            self._trainers.clear(trial.name)
         return trial.status != "running"
 
     def stop_all(self) -> bool:
@@ -112,10 +133,10 @@ class _Referee(tune.Stopper):
 class _Search(OptunaSearch):
     """Starts with the config as it is, knows the trials of earlier runs, and trusts no partial score."""
 
-    def __init__(self, experiment: Experiment, finished: Sequence[Trial]) -> None:
+    def __init__(self, experiment: Experiment, finished: Sequence[Trial], random_trials: int) -> None:
         # The same seed again would propose the finished trials again.
         seed = experiment.seed + len(finished)
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=random_trials)
         super().__init__(experiment.space, metric="score", mode="max", sampler=sampler)
         self._preset = {path: experiment.config.setting(path) for path in experiment.space}
         self._taken = {trial.number for trial in finished}

@@ -1,86 +1,93 @@
-"""A whole sweep: search each part, then train the winners on all the data."""
+"""A whole sweep: search each part, train the winners together, and test them."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import ray
 from optuna.distributions import distribution_to_json
 from pydantic_core import to_json
 
 from adsray.core import storage
 from adsray.core.progress import say
 from adsray.distributed.cluster import ray_running
-from adsray.distributed.search import search
-from adsray.distributed.train import train_on_ray
+from adsray.distributed.search import Job, search
+from adsray.distributed.train import Trainers
 from adsray.export.sweep_folder import SweepFolder
 from adsray.training.dataset import Dataset
-from adsray.training.folds import folds_for
+from adsray.training.folds import folds_for, split_off_test
+from adsray.training.plan import Plan
 from adsray.training.request import Request
-from adsray.training.space import Space, below
-from adsray.training.tasks import Task, tasks_for
-from adsray.training.trial import Experiment
+from adsray.training.tasks import score_model, tasks_for
+from adsray.training.trial import Experiment, Trial
 
 
-def sweep_on_ray(
-    request: Request,
-    dataset: Dataset,
-    *,
-    space: Space,
-    listed_folds: Mapping[str, int] | None,
-    holdout: bool,
-    trials: int,
-    metric: str | None,
-    out: storage.Address,
-) -> dict[str, Any]:
+def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, out: storage.Address) -> dict[str, Any]:
     config, seed = request.config, request.seed
-    folds = folds_for(dataset, listed_folds, seed)
-    experiments = [
-        Experiment(task, config, below(space, task.part), folds, _metric_of(task, metric), seed, holdout)
-        for task in tasks_for(dataset)
-    ]
+    searched, tested = split_off_test(dataset, plan.test, seed, skip_missing=request.skip_missing)
+    folds = folds_for(searched, plan.folds, seed)
+    experiments = [plan.experiment(request, task, folds) for task in tasks_for(searched)]
     folder = SweepFolder(out)
-    labels = dataset.labels
-    folder.start(
-        {
-            "videos": _digest({video: entry.content for video, entry in dataset.entries.items()}),
-            "features": sorted(dataset.recipe.keys),
-            "labels": _digest([labels.scenes, labels.ratings, labels.tags, labels.descriptions]),
-            "folds": _digest([folds, holdout]),
-            "settings": {"structure": config.structure, "interest": config.interest},
-            "search space": {path: distribution_to_json(values) for path, values in space.items()},
-            "metric": [experiment.metric for experiment in experiments],
-            "seed": seed,
-        }
-    )
+    folder.start(_conditions(request, plan, dataset, folds, experiments))
+
     with ray_running():
+        trainers, shared = Trainers.plan(config.engine, out), ray.put(searched)
         winners = []
         for experiment in experiments:
-            say(f"Searching {experiment.task.part} settings on {len(experiment.task.videos)} ads.")
-            search(experiment, folder, trials)
-            winners.append(folder.winner(experiment.task.part))
+            say(f"Searching {experiment.part} settings on {sum(map(len, experiment.splits[0]))} ads.")
+            search(Job(experiment, shared, trainers), plan, folder)
+            winners.append(folder.winner(experiment.part))
             config = config.changed(winners[-1].settings)
-        say("Training the winners on all the ads.")
-        model = train_on_ray(request.start, dataset, config, seed)
+        say(f"Training the winners on {len(searched.ads)} of the {len(dataset.ads)} labelled ads.")
+        model = trainers.train(request.start, shared, config, seed)
 
-    selection = {
-        winner.part: {
-            "trial": winner.number,
-            "metric": experiment.metric,
-            "selection_score": winner.score,
-            **winner.model_dump(include={"fold_scores", "scores", "settings"}),
-        }
+    tests = score_model(model, tested, config)
+    parts = {
+        winner.part: _result(winner, experiment.metric, tests.get(winner.part))
         for winner, experiment in zip(winners, experiments, strict=True)
     }
-    summary = {"model": storage.join(folder.address, "model"), **selection}
-    replace(model, card=model.card | {"sweep": selection}).save(storage.join(folder.address, "model"))
-    folder.publish(dataset, winners, summary)
+    address = storage.join(folder.address, "model")
+    replace(model, card=model.card | {"sweep": parts}).save(address)
+    summary = {"model": address, "trained_on_ads": model.card["trained_on_ads"], **parts}
+    folder.write_choices(config, folds, tested.ads)
+    folder.publish(searched, winners, summary)
+    trainers.clear()
     return summary
+
+
+def _conditions(
+    request: Request,
+    plan: Plan,
+    dataset: Dataset,
+    folds: Mapping[str, int],
+    experiments: Sequence[Experiment],
+) -> dict[str, Any]:
+    """What a trial's score depends on, beside its own settings."""
+    labels, tested = dataset.labels, sorted(dataset.ads.keys() - folds.keys())
+    return {
+        "videos": _digest({video: entry.content for video, entry in dataset.entries.items()}),
+        "features": sorted(dataset.recipe.keys),
+        "labels": _digest([labels.scenes, labels.ratings, labels.tags, labels.descriptions]),
+        "test ads": _digest(tested) if tested else None,
+        "folds": _digest([folds, plan.holdout]),
+        "settings": {"structure": request.config.structure, "interest": request.config.interest},
+        "search space": {path: distribution_to_json(values) for path, values in plan.space.items()},
+        "metric": [experiment.metric for experiment in experiments],
+        "seed": request.seed,
+    }
 
 
 def _digest(content: object) -> str:
     return hashlib.sha256(to_json(content)).hexdigest()[:16]
 
 
-def _metric_of(task: Task, asked: str | None) -> str:
-    return asked if asked in task.metrics else task.metrics[0]
+def _result(winner: Trial, metric: str, test: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {
+        "trial": winner.number,
+        "metric": metric,
+        "selection_score": winner.score,
+        **({"test_score": test[metric]} if test else {}),
+        **winner.model_dump(include={"fold_scores", "scores", "settings"}),
+        **({"test": test} if test else {}),
+    }

@@ -7,15 +7,19 @@ report.html                 the search at a glance
 summary.json                each part's winner
 predictions.jsonl           the structure winner's out-of-fold scenes
 interest_predictions.csv    the interest winner's out-of-fold scores
-model/                      both winners, retrained on all the data
+splits.csv                  each ad's fold, or "test"
+winner.yaml                 the config with both winners' settings
+model/                      both winners, retrained on all the ads but the test ones
 """
 
 import json
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from pydantic import ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
 from adsray.core import storage
@@ -25,6 +29,7 @@ from adsray.core.results import Scene
 from adsray.export.sweep_report import sweep_report
 from adsray.export.tables import to_csv
 from adsray.model.describe import describe
+from adsray.training.config import Config
 from adsray.training.dataset import Dataset
 from adsray.training.interest_task import InterestTask
 from adsray.training.tasks import Predictions
@@ -42,6 +47,7 @@ class SweepFolder:
         conditions = to_jsonable_python(conditions)
         if FORMAT.marks(self.address) and self.trials():
             before = FORMAT.read(self.address)["conditions"]
+            before["settings"] = _with_later_settings(before["settings"])
             if changed := [name for name in conditions if conditions[name] != before.get(name)]:
                 raise AdsrayError(
                     f"{self.address} holds a sweep with other {' and '.join(changed)}, so its trials "
@@ -70,6 +76,12 @@ class SweepFolder:
         errors = [f"trial {trial.number}: {trial.error}" for trial in trials if trial.error]
         raise AdsrayError(f"no {part} trial finished all its folds{bulleted(errors)}")
 
+    def write_choices(self, config: Config, folds: Mapping[str, int], tested: Iterable[str]) -> None:
+        splits = {**folds, **dict.fromkeys(tested, "test")}
+        storage.write_bytes(self._at("winner.yaml"), config.to_yaml().encode())
+        rows = [{"video": video, "fold": fold} for video, fold in sorted(splits.items())]
+        storage.write_bytes(self._at("splits.csv"), to_csv(rows))
+
     def publish(self, dataset: Dataset, winners: Sequence[Trial], summary: Mapping[str, Any]) -> None:
         storage.write_bytes(self._at("trials.csv"), to_csv([_row(trial) for trial in self.trials()]))
         write_json(self._at("summary.json"), summary)
@@ -80,10 +92,17 @@ class SweepFolder:
             storage.write_bytes(self._at(name), render(dataset, dict(sorted(predictions.items()))))
 
     def _trial_file(self, trial: Trial, ending: str) -> str:
-        return self._at("trials", f"{trial.part}-{trial.number:04}.{ending}")
+        return self._at("trials", f"{trial.name}.{ending}")
 
     def _at(self, *names: str) -> str:
         return storage.join(self.address, *names)
+
+
+def _with_later_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """A setting that has been added since counts as having had its default."""
+    with suppress(ValidationError):
+        return Config.model_validate(settings).model_dump(mode="json", include=set(settings))
+    return settings
 
 
 def _row(trial: Trial) -> dict[str, Any]:

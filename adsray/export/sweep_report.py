@@ -54,6 +54,8 @@ def _part(trials: Sequence[Trial], chosen: Mapping[str, Any]) -> dict[str, Any]:
         "trials": trials,
         "complete": complete,
         "winner": winner,
+        "test_score": chosen.get("test_score"),
+        "test_ads": chosen.get("test", {}).get("ads"),
         "settings": list(dict.fromkeys(path for trial in trials for path in trial.settings)),
         "ends": ends,
         "time_axis": _Axis(0, max(ends.values()) or 1),

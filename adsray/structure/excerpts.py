@@ -1,6 +1,6 @@
 """Turns an ad into the network's input, in excerpts of bounded length so that cost grows linearly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,6 +31,9 @@ class Excerpt(NamedTuple):
     span_cues: Floats
 
 
+Windows = list[tuple[Excerpt, range]]
+
+
 def restrict(ad: AdFeatures, modalities: Sequence[Modality]) -> AdFeatures:
     """The ad as if the other modalities had no encoder."""
     if "text" not in modalities:
@@ -45,6 +48,14 @@ class Reader:
     lenses: Lenses | None
     bert: Bert | None
 
+    @property
+    def settings(self) -> Hashable:
+        """All of the config that changes how an ad is read."""
+        config = self.config
+        lattice = config.bmn.candidates, config.bmn.longest_clips
+        text = config.fusion.timed_captions, config.fusion.bert
+        return config.modalities, bool(config.cues.scorers), lattice, text
+
     def joints(self, ad: AdFeatures) -> Ints:
         edges = self._edges(ad)
         if self.config.bmn.candidates == "all":
@@ -55,7 +66,7 @@ class Reader:
         """For training: excerpts that do not overlap, in which any span may be a scene."""
         return list(self._excerpts(ad, self.joints(ad), before=0, after=0))
 
-    def windows(self, ad: AdFeatures, joints: Ints) -> list[tuple[Excerpt, range]]:
+    def windows(self, ad: AdFeatures, joints: Ints) -> Windows:
         """For inference: an excerpt around each block, which answers for the spans that end at its joints."""
         excerpts = self._excerpts(ad, joints, before=self.config.bmn.longest_clips, after=_LOOK_AHEAD_CLIPS)
         owned = (range(start + 1 if start else 0, end + 1) for start, end in pairwise(self._edges(ad)))
@@ -88,7 +99,7 @@ class Reader:
         distinct = {ad.captions[at].text: at for at in captions}
         if self.bert:
             return self.bert.tokens(" ".join(distinct))
-        return ad.text[list(distinct.values())[: _MOST_CAPTIONS if self.config.fusion.layers else 0]]
+        return ad.text[list(distinct.values())[:_MOST_CAPTIONS]]
 
 
 def _spread(values: Floats, shown: list[slice], clip_count: int) -> Floats:

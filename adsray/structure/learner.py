@@ -66,7 +66,8 @@ class Learner(nn.Module):
     def forward(self, lesson: Lesson) -> Tensor:
         encoded = self.network.encode(lesson.batch)
         boundary_logits, span_logits, boldness = self.network.match(encoded)
-        total = self._segmentation(lesson, boundary_logits, span_logits) + self._restraint * boldness
+        total = self._segmentation(lesson, boundary_logits.float(), span_logits.float())
+        total = total + self._restraint * boldness
         total = total + _tagging(lesson, self.network.tag(encoded, lesson.proposals))
         return (
             total / len(lesson.partitions)

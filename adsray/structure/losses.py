@@ -13,6 +13,7 @@ _REGRESSION_WEIGHT = 10
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    logits = logits.float()  # bf16 would round the targets too.
     return binary_cross_entropy_with_logits(logits, targets.to(logits).expand_as(logits), reduction="none")
 
 

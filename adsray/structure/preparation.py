@@ -1,46 +1,88 @@
 """All that comes before the first gradient step: lenses, examples, and a network that knows their scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 
+from adsray.core.arrays import Floats, Ints
 from adsray.core.errors import UsageError
 from adsray.features.ad import AdFeatures
+from adsray.labels.types import LabelledScene, Tag
 from adsray.structure.batch import Batch, joined
 from adsray.structure.bert import Bert
 from adsray.structure.config import StructureConfig
-from adsray.structure.excerpts import Reader
+from adsray.structure.excerpts import Reader, Windows, restrict
 from adsray.structure.learner import Example
 from adsray.structure.lenses import GROUPS, Lenses, Sample
 from adsray.structure.network import Network, Widths
-from adsray.structure.prompts import Directions
+from adsray.structure.prompts import Directions, EmbedPrompts
 from adsray.structure.truth import Truth
+
+LabelledAd = tuple[AdFeatures, Sequence[LabelledScene]]
 
 _MOST_EXCERPTS_FOR_SCALE = 300
 
 
-def read_examples(
-    ads: Sequence[AdFeatures], truths: Sequence[Truth], reader: Reader, directions: Directions
-) -> tuple[list[Example], Reader]:
-    """The examples, and the reader for ads to come.
+class ReadScenes(NamedTuple):
+    """An ad's true scenes, ready to be tagged for the retrieval index."""
+
+    windows: Windows
+    clips: Ints
+    tags: Floats
+
+    @classmethod
+    def of(cls, labelled: LabelledAd, tags: Sequence[Tag], reader: Reader) -> Self:
+        ad = restrict(labelled[0], reader.config.modalities)
+        _, clips, scene_tags = Truth.of(labelled[1], tags, len(ad.picture))
+        clips[:, 1] = np.minimum(clips[:, 1], clips[:, 0] + reader.config.bmn.longest_clips)
+        return cls(reader.windows(ad, np.union1d(reader.joints(ad), clips)), clips, scene_tags)
+
+
+class Reading(NamedTuple):
+    """All that training takes from the ads. Only `Reader.settings` change it, so trials can share it."""
+
+    examples: list[Example]
+    scenes: list[ReadScenes]
+    lenses: Lenses | None
+    """For ads to come."""
+    directions: Directions
+
+    @classmethod
+    def of(
+        cls, ads: Sequence[LabelledAd], tags: Sequence[Tag], reader: Reader, embed: EmbedPrompts | None
+    ) -> Self:
+        features = [restrict(ad, reader.config.modalities) for ad, _ in ads]
+        truths = [Truth.of(scenes, tags, len(ad.picture)) for ad, scenes in ads]
+        directions = Directions.of(tags, features[0].picture.shape[1], embed)
+        *by_group, reader = _with_lenses(reader, features, truths, directions)
+        examples = [
+            Example(excerpt, truth.targets(excerpt.lattice))
+            for number, (ad, truth) in enumerate(zip(features, truths, strict=True))
+            for excerpt in by_group[number % GROUPS].blocks(ad)
+        ]
+        return cls(examples, [ReadScenes.of(ad, tags, reader) for ad in ads], reader.lenses, directions)
+
+
+Read = Callable[[Sequence[LabelledAd], Sequence[Tag], Reader, EmbedPrompts | None], Reading]
+
+
+def _with_lenses(
+    reader: Reader, ads: Sequence[AdFeatures], truths: Sequence[Truth], directions: Directions
+) -> list[Reader]:
+    """A reader for each group of these ads, and then one for ads to come.
 
     An ad looks too tidy through lenses fitted on its own labels, and the network would learn to
     trust them too much. So each is read through lenses fitted on the other groups of ads.
     """
-    readers = [reader] * GROUPS
-    if reader.config.cues.scorers:
-        sample = Sample.of(ads, truths)
-        readers = [replace(reader, lenses=Lenses.fit(sample.without(g), directions)) for g in range(GROUPS)]
-        reader = replace(reader, lenses=Lenses.fit(sample, directions))
-    examples = [
-        Example(excerpt, truth.targets(excerpt.lattice))
-        for number, (ad, truth) in enumerate(zip(ads, truths, strict=True))
-        for excerpt in readers[number % GROUPS].blocks(ad)
-    ]
-    return examples, reader
+    if not reader.config.cues.scorers:
+        return [reader] * (GROUPS + 1)
+    sample = Sample.of(ads, truths)
+    lenses = [Lenses.fit(sample.without(group), directions) for group in range(GROUPS)]
+    return [replace(reader, lenses=each) for each in (*lenses, Lenses.fit(sample, directions))]
 
 
 def start_network(

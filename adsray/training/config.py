@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import NonNegativeFloat, PositiveInt, ValidationError
 
 from adsray.core import storage
 from adsray.core.config import Section
@@ -25,6 +25,12 @@ class EngineConfig(Section):
     workers: PositiveInt = 1
     """More than one trains each model under Ray Train."""
     zero_stage: Literal[0, 1, 2] = 0
+    precision: Literal["fp32", "bf16"] = "fp32"
+    """Of the layers' arithmetic. Weights, the optimiser and the losses stay in fp32."""
+    checkpoint_every_s: NonNegativeFloat = 60.0
+    """Several workers save a checkpoint at the end of an epoch, if the last is this old."""
+    trials_per_gpu: PositiveInt = 4
+    """How many trials of one worker each share a GPU."""
 
 
 class Config(Section):
@@ -48,6 +54,15 @@ class Config(Section):
         return functools.reduce(
             lambda section, key: section[key], path.split("."), self.model_dump(mode="json")
         )
+
+    def to_yaml(self) -> str:
+        """Every setting, as a file that `load_config` turns into this config again."""
+        from omegaconf import OmegaConf
+
+        settings = self.model_dump(mode="json")
+        removed = [name for name in FeaturesConfig().encoders if name not in self.features.encoders]
+        settings["features"]["encoders"] |= dict.fromkeys(removed)
+        return OmegaConf.to_yaml(settings)
 
     def _explain(self, problem: Any) -> str:
         *section, _ = names = [str(name) for name in problem["loc"]]

@@ -1,9 +1,9 @@
 """Labels joined to the stored features of their ads."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from adsray.core.errors import AdsrayError, UsageError, VideoError, bulleted
 from adsray.core.progress import say
@@ -79,7 +79,7 @@ class Labels:
 
     def check_all_are_among(self, sources: Iterable[Source]) -> None:
         *_, absent = self.renamed({source.address: source.name for source in sources})
-        _report_unusable(absent, skip=False)
+        report_unusable(absent, skip=False)
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Dataset:
         found, addresses, absent = labels.renamed({address: e.name for address, e in by_address.items()})
         labelled = {name: by_address[address] for name, address in addresses.items()}
         ads, failed = _read_features(store, labelled, recipe)
-        _report_unusable(failed + absent, skip=skip_missing)
+        report_unusable(failed + absent, skip=skip_missing)
         ads = {name: replace(ad, description=found.descriptions[name]) for name, ad in ads.items()}
         scenes = {name: found.scenes[name] for name in ads if name in found.scenes}
         ratings = {name: found.ratings[name] for name in ads if name in found.ratings}
@@ -111,6 +111,15 @@ class Dataset:
         tiled, ratings = _fit_to_videos(scenes, ratings, ads)
         usable = replace(found, scenes=scenes, ratings=ratings)
         return cls(recipe, {name: labelled[name] for name in ads}, ads, usable, tiled)
+
+    def only(self, videos: Container[str]) -> Self:
+        def kept(by_video: dict[str, Any]) -> dict[str, Any]:
+            return {video: each for video, each in by_video.items() if video in videos}
+
+        labels = replace(self.labels, scenes=kept(self.labels.scenes), ratings=kept(self.labels.ratings))
+        return replace(
+            self, entries=kept(self.entries), ads=kept(self.ads), labels=labels, tiled=kept(self.tiled)
+        )
 
 
 def _read_features(
@@ -134,7 +143,7 @@ def _read_features(
     return ads, problems
 
 
-def _report_unusable(problems: Sequence[str], *, skip: bool) -> None:
+def report_unusable(problems: Sequence[str], *, skip: bool) -> None:
     if problems and not skip:
         raise AdsrayError(
             f"these labelled ads cannot be used (--skip-missing goes on without them):{bulleted(problems)}"

@@ -32,10 +32,13 @@ def running_engine(
         "train_micro_batch_size_per_gpu": 1,
         "gradient_clipping": MAX_GRADIENT_NORM,
         "zero_optimization": {"stage": config.zero_stage},
+        "torch_autocast": {"enabled": config.precision == "bf16", "dtype": "bfloat16"},
     }
     engine, *_ = deepspeed.initialize(
         model=network, optimizer=optimizer, lr_scheduler=scheduler, config=settings
     )
+    # Alone and without ZeRO, averaging the gradients would only copy them there and back.
+    engine.enable_backward_allreduce = bool(config.zero_stage) or distributed.get_world_size() > 1
     try:
         yield engine
     finally:

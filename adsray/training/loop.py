@@ -13,6 +13,7 @@ from torch.utils._pytree import tree_map_only
 
 from adsray.core.errors import AdsrayError
 from adsray.core.learning import Schedule
+from adsray.training.checkpoints import Checkpoints, Shelf
 from adsray.training.config import EngineConfig
 from adsray.training.engine import running_engine
 
@@ -25,6 +26,7 @@ class Loop:
 
     config: EngineConfig = EngineConfig()  # noqa: RUF009  (frozen)
     on_epoch: Callable[[int, int, float], None] = lambda epoch, epochs, loss: None
+    shelf: Shelf | None = None
 
     def __call__(
         self,
@@ -39,27 +41,33 @@ class Loop:
         steps = max(schedule.epochs * steps_per_epoch, schedule.min_steps)
         steps = min(steps, schedule.max_steps or steps)
         epochs = math.ceil(steps / steps_per_epoch)
-        batches = islice(_shuffled_batches(len(examples), steps_per_epoch, seed), steps)
-        optimizer, scheduler = _adamw(network, schedule, steps)
 
-        losses = []
-        with running_engine(network.train(), optimizer, scheduler, self.config) as engine:
-            rank, workers = distributed.get_rank(), distributed.get_world_size()
-            random = np.random.default_rng([seed, rank])
+        with running_engine(network.train(), *_adamw(network, schedule, steps), self.config) as engine:
+            random = np.random.default_rng([seed, distributed.get_rank()])
             torch.manual_seed(int(random.integers(2**31)))
-            for epoch in range(1, epochs + 1):
-                step_losses = []
-                for batch in islice(batches, steps_per_epoch):
-                    # Gradients are averaged over ranks, so each loss is weighted by its share of the
-                    # batch. A rank with no share still takes the step, with a weight of zero.
-                    share = batch[rank::workers]
-                    chosen = [examples[index] for index in share or batch[:1]]
-                    weight = len(share) * workers / len(batch)
-                    step_losses.append(_step(engine, collate(chosen, random), weight))
+            saved = self.shelf and Checkpoints(self.shelf, self.config.checkpoint_every_s, engine, random)
+            losses = saved.restore() if saved else []
+            order = _shuffled_batches(len(examples), steps_per_epoch, seed)
+            batches = islice(order, len(losses) * steps_per_epoch, steps)
+            for epoch in range(len(losses) + 1, epochs + 1):
+                shares = (_share(examples, batch) for batch in islice(batches, steps_per_epoch))
+                step_losses = [_step(engine, collate(share, random), weight) for share, weight in shares]
                 losses.append(_mean_over_ranks(step_losses))
+                if saved and (epoch == epochs or saved.is_due()):
+                    saved.save(losses)
                 self.on_epoch(epoch, epochs, losses[-1])
         network.cpu().eval()
         return losses
+
+
+def _share(examples: Sequence[Any], batch: list[int]) -> tuple[list[Any], float]:
+    """This rank's examples, and the weight of their loss, given that gradients are averaged over ranks.
+
+    A rank with no share still takes the step, with a weight of zero.
+    """
+    workers = distributed.get_world_size()
+    share = batch[distributed.get_rank() :: workers]
+    return [examples[index] for index in share or batch[:1]], len(share) * workers / len(batch)
 
 
 def _shuffled_batches(count: int, per_epoch: int, seed: int) -> Iterator[list[int]]:
@@ -87,7 +95,9 @@ def _adamw(
 
 
 def _step(engine: Any, batch: Any, weight: float) -> torch.Tensor:
-    loss = engine(tree_map_only(torch.Tensor, lambda tensor: tensor.to(engine.device), batch)) * weight
+    if engine.device.type != "cpu":
+        batch = tree_map_only(torch.Tensor, lambda tensor: tensor.to(engine.device), batch)
+    loss = engine(batch) * weight
     engine.backward(loss)
     engine.step()
     return loss.detach()

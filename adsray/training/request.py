@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from adsray.core.errors import UsageError
+from adsray.core.progress import say
 from adsray.core.storage import Address
 from adsray.features.recipe import Recipe
 from adsray.features.store import Entry, Store
@@ -42,6 +43,9 @@ class Request:
         start = Model(Recipe.pin(settings.features))
         if interest_from:
             start = start.with_interest_of(interest_from)
+        elif not interest and start.can_borrow_from(Model.load()):
+            say("Without --interest, the model borrows the built-in model's interestingness part.")
+            start = start.with_interest_of(None)
         return cls(settings, given, seed, skip_missing, start)
 
     def dataset(self, store: Store, entries: Iterable[Entry] | None = None) -> Dataset:

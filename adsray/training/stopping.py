@@ -1,35 +1,28 @@
-"""Stops trials that trail the others on the same folds."""
+"""Stops trials that trail the leader on the same folds."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-
-import numpy as np
 
 from adsray.training.trial import Trial
 
-_KEPT_SHARE = 1 / 3
-_LEAST_RIVALS = 2
 _TIE = 0.005
 
 
 class EarlyStopping:
-    """Folds differ far more than trials do, so a score is only ever compared after the same folds."""
+    """A race. Folds differ far more than trials do, so scores are only compared after the same folds."""
 
     def __init__(self, earlier: Iterable[Trial]) -> None:
-        self._scores_after: dict[int, dict[int, float]] = defaultdict(dict)
-        for trial in earlier:
-            self._note(trial)
+        self._in_race = {trial.number: trial.pooled_scores for trial in earlier if trial.status == "complete"}
 
     def should_stop(self, trial: Trial) -> bool:
-        self._note(trial)
-        if trial.status != "running" or trial.number == 0:
-            return False
-        scores = self._scores_after[len(trial.pooled_scores)]
-        rivals = [score for number, score in scores.items() if number != trial.number]
-        return len(rivals) >= _LEAST_RIVALS and bool(
-            trial.score + _TIE < np.quantile(rivals, 1 - _KEPT_SHARE)
-        )
+        self._in_race.pop(trial.number, None)
+        # The first trial is the yardstick, so it runs to the end.
+        stops = trial.status == "running" and trial.number > 0 and self._trails(trial.pooled_scores)
+        if not stops and trial.status != "failed":
+            self._in_race[trial.number] = trial.pooled_scores
+        return stops
 
-    def _note(self, trial: Trial) -> None:
-        for folds, score in enumerate(trial.pooled_scores, 1):
-            self._scores_after[folds][trial.number] = score
+    def _trails(self, scores: list[float]) -> bool:
+        """A trial that is ahead of all others in time is judged on the folds that some have reached."""
+        folds = min(len(scores), max(map(len, self._in_race.values()), default=0))
+        rivals = [rival[folds - 1] for rival in self._in_race.values() if len(rival) >= folds]
+        return bool(rivals) and scores[folds - 1] + _TIE < max(rivals)

@@ -1,16 +1,19 @@
 """The two things that adsray learns, behind the one interface that training and sweeps use."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Protocol
 
 from adsray.core.errors import UsageError
 from adsray.core.learning import Fit
 from adsray.core.results import Scene
-from adsray.features.prompts import prompt_embedder
-from adsray.labels import PredictedScene
+from adsray.features.prompts import EmbedPrompts, prompt_embedder
+from adsray.labels import PredictedScene, Tag
 from adsray.metrics import score_structure
 from adsray.model.model import Model
+from adsray.structure.excerpts import Reader
+from adsray.structure.preparation import LabelledAd, Reading
 from adsray.structure.structurer import Structurer
 from adsray.training.config import Config
 from adsray.training.dataset import Dataset, Labels
@@ -19,6 +22,8 @@ from adsray.training.interest_task import InterestTask
 Predictions = dict[str, list[Any]]
 Scores = dict[str, Any]
 Predict = Callable[[Config], Predictions]
+
+_MOST_ADS_KEPT_READ = 5000
 
 
 class Task(Protocol):
@@ -41,6 +46,7 @@ class Task(Protocol):
 @dataclass(frozen=True)
 class StructureTask:
     dataset: Dataset
+    _readings: dict[tuple[tuple[str, ...], Hashable], Reading] = field(default_factory=dict, init=False)
     part: ClassVar[str] = "structure"
     metrics: ClassVar[tuple[str, ...]] = ("map", "boundary_f1", "auc", "auc_f1")
 
@@ -52,9 +58,25 @@ class StructureTask:
         data = self.dataset
         ads = [(data.ads[video], data.tiled[video]) for video in videos]
         embed = prompt_embedder(data.recipe, ads[0][0].picture.shape[1])
+        read = partial(self._read, tuple(videos))
         return Structurer.train(
-            ads, data.labels.tags, config.structure, seed=seed, fit=fit, embed_prompts=embed
+            ads, data.labels.tags, config.structure, seed=seed, fit=fit, embed_prompts=embed, read=read
         )
+
+    def _read(
+        self,
+        videos: tuple[str, ...],
+        ads: Sequence[LabelledAd],
+        tags: Sequence[Tag],
+        reader: Reader,
+        embed: EmbedPrompts | None,
+    ) -> Reading:
+        """The earliest readings stay, since every trial runs the first fold and few run the last."""
+        key = videos, reader.settings
+        reading = self._readings.get(key) or Reading.of(ads, tags, reader, embed)
+        if len(ads) + sum(len(kept) for kept, _ in self._readings) <= _MOST_ADS_KEPT_READ:
+            self._readings[key] = reading
+        return reading
 
     def hold_out(self, trained: Structurer, videos: Sequence[str]) -> Predict:
         evidence = {video: trained.examine(self.dataset.ads[video]) for video in videos}
@@ -86,3 +108,14 @@ def train_model(start: Model, dataset: Dataset, config: Config, seed: int, fit: 
     parts = {task.part: task.train(task.videos, config, seed, fit) for task in tasks}
     card = {"seed": seed, "trained_on_ads": {task.part: len(task.videos) for task in tasks}}
     return replace(start, card=start.card | card, **parts)
+
+
+def score_model(model: Model, dataset: Dataset, config: Config) -> dict[str, Scores]:
+    """For each part that these ads have labels for, their number and its scores on them."""
+    return {
+        task.part: {
+            "ads": len(task.videos),
+            **task.score(task.hold_out(getattr(model, task.part), task.videos)(config)),
+        }
+        for task in tasks_for(dataset)
+    }

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import optuna
 from pydantic import BaseModel
@@ -32,75 +32,81 @@ class Trial(BaseModel):
     error: str | None = None
 
     @property
+    def name(self) -> str:
+        return f"{self.part}-{self.number:04}"
+
+    @property
     def score(self) -> float:
         return self.pooled_scores[-1]
 
 
+class Split(NamedTuple):
+    training: list[str]
+    held_out: list[str]
+
+
+def splits_of(videos: Sequence[str], folds: Mapping[str, int]) -> list[Split]:
+    return [
+        Split([v for v in videos if folds[v] != fold], [v for v in videos if folds[v] == fold])
+        for fold in sorted({folds[video] for video in videos})
+    ]
+
+
 @dataclass(frozen=True)
 class Experiment:
-    """What the trials of one part have in common."""
+    """What the trials of one part have in common, apart from the data."""
 
-    task: Task
+    part: str
     config: Config
     space: Space
-    folds: Mapping[str, int]
+    splits: Sequence[Split]
     metric: str
     seed: int
-    holdout: bool = False
-    """Try only the first fold: of five, that is an 80/20 split."""
 
-    def splits(self) -> Iterator[tuple[list[str], list[str]]]:
-        """Each fold's training ads and held-out ads."""
-        videos = self.task.videos
-        for fold in sorted({self.folds[video] for video in videos})[: 1 if self.holdout else None]:
-            yield [v for v in videos if self.folds[v] != fold], [v for v in videos if self.folds[v] == fold]
-
-    def run(self, trial: Trial, fit: Fit) -> Iterator[tuple[Trial, Predictions | None]]:
+    def run(self, task: Task, trial: Trial, fit: Fit) -> Iterator[tuple[Trial, Predictions | None]]:
         """The trial after each fold. After the last it comes with its out-of-fold predictions."""
         started = time.monotonic()
-        splits = list(self.splits())
         held_out: list[Predict] = []
         try:
             config = self.config.changed(trial.settings)
-            for training, testing in splits:
-                trained = self.task.train(training, config, self.seed, fit)
-                held_out.append(self.task.hold_out(trained, testing))
-                trial, predictions = self._scored(trial, held_out, is_last=len(held_out) == len(splits))
+            for split in self.splits:
+                held_out.append(
+                    task.hold_out(task.train(split.training, config, self.seed, fit), split.held_out)
+                )
+                trial, predictions = self._scored(task, trial, held_out)
                 trial.seconds = time.monotonic() - started
                 yield trial, predictions if trial.status == "complete" else None
         except AdsrayError as error:
             yield trial.model_copy(update={"status": "failed", "error": str(error)}), None
 
-    def _scored(
-        self, trial: Trial, held_out: Sequence[Predict], *, is_last: bool
-    ) -> tuple[Trial, Predictions]:
+    def _scored(self, task: Task, trial: Trial, held_out: Sequence[Predict]) -> tuple[Trial, Predictions]:
         def by_fold(settings: dict[str, Any]) -> list[Predictions]:
             config = self.config.changed(settings)
             return [predict(config) for predict in held_out]
 
-        settings = trial.settings
+        def measure(predictions: Predictions) -> float:
+            return task.score(predictions)[self.metric] or 0.0
+
+        settings, is_last = trial.settings, len(held_out) == len(self.splits)
         if is_last and trial.number > 0:  # The first trial stays the preset itself, as the yardstick.
-            settings = self._best_decoding(settings, lambda tried: self._measure(_pooled(by_fold(tried))))
+            settings = self._best_decoding(settings, lambda tried: measure(_pooled(by_fold(tried))))
         folds = by_fold(settings)
         predictions = _pooled(folds)
-        scores = self.task.score(predictions)
+        scores = task.score(predictions)
         changes = {
             "settings": settings,
             "status": "complete" if is_last else "running",
-            "fold_scores": [self._measure(fold) for fold in folds],
+            "fold_scores": [measure(fold) for fold in folds],
             "pooled_scores": [*trial.pooled_scores, scores[self.metric] or 0.0],
             "scores": scores,
         }
         return trial.model_copy(update=changes), predictions
 
-    def _measure(self, predictions: Predictions) -> float:
-        return self.task.score(predictions)[self.metric] or 0.0
-
     def _best_decoding(
         self, settings: dict[str, Any], measure: Callable[[dict[str, Any]], float]
     ) -> dict[str, Any]:
         """Search the settings that need no training on the outputs at hand, starting from the trial's."""
-        if not (space := below(self.space, f"{self.task.part}.decoding")):
+        if not (space := below(self.space, f"{self.part}.decoding")):
             return settings
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=DECODING_TRIES // 2)

@@ -1,24 +1,71 @@
-import pytest
+"""Several workers under Ray Train. Each start of them takes many seconds, so a test checks several things."""
 
+import os
+from functools import partial
+
+import pytest
+import torch
+from torch import distributed
+
+import adsray
 from adsray.core.errors import UsageError
 from adsray.core.learning import Schedule
-from adsray.distributed.train import fit_for
+from adsray.distributed.train import CHECKPOINTS, Trainers
+from adsray.model.model import Model
 from adsray.training.config import EngineConfig
+from adsray.training.loop import Loop
 from tests.training.test_loop import EXAMPLES, Line, stack
 
 pytestmark = pytest.mark.usefixtures("embedded_ray")
 
+ZERO = EngineConfig(workers=2, zero_stage=2, checkpoint_every_s=0)
 
-def test_two_workers_with_zero_train_as_one_does():
-    # Seven examples in twos: the last batch leaves one worker without a share.
-    schedule = Schedule(epochs=5, batch_size=2, learning_rate=0.1)
+
+def stack_and_die_once(log, examples, random):
+    """The second worker notes each of its steps, and is lost in the tenth."""
+    if distributed.get_rank() == 1:
+        with log.open("a") as file:
+            file.write(".")
+        if log.stat().st_size == 10:
+            os._exit(1)
+    return stack(examples, random)
+
+
+def test_two_workers_with_zero_train_as_one_does_though_one_is_lost(tmp_path):
+    # Seven examples in twos: an epoch has four steps, and the last leaves one worker without a share.
+    schedule, log = Schedule(epochs=4, batch_size=2, learning_rate=0.1), tmp_path / "steps"
     alone, together = Line(), Line()
-    expected = fit_for(EngineConfig())(alone, EXAMPLES, stack, schedule, seed=0)
-    losses = fit_for(EngineConfig(workers=2, zero_stage=2))(together, EXAMPLES, stack, schedule, seed=0)
+    expected = Loop()(alone, EXAMPLES, stack, schedule, seed=0)
+    fit = Trainers.plan(ZERO, tmp_path).fit("line")
+    losses = fit(together, EXAMPLES, partial(stack_and_die_once, log), schedule, seed=0)
     assert losses == pytest.approx(expected, rel=1e-4)
-    assert together.slope.item() == pytest.approx(alone.slope.item(), rel=1e-4)
+    torch.testing.assert_close(together.state_dict(), alone.state_dict(), rtol=1e-4, atol=0)
+    assert log.stat().st_size < 10 + 16  # It did not start again from the beginning.
+
+    from deepspeed.utils.zero_to_fp32 import get_fp32_state_dict_from_zero_checkpoint
+
+    [checkpoint] = (tmp_path / CHECKPOINTS).glob("line/*/checkpoint_*/")
+    torch.testing.assert_close(get_fp32_state_dict_from_zero_checkpoint(checkpoint), together.state_dict())
 
 
-def test_more_workers_than_the_cluster_can_have_are_refused():
+def test_a_sweep_on_two_workers_in_bf16_leaves_a_model_and_no_checkpoints(project):
+    engine = {"workers": 2, "zero_stage": 2, "precision": "bf16"}
+    options = project.options | {"interest": None, "config": project.config.changed({"engine": engine})}
+    out = project.folder / "sweep"
+    summary = adsray.sweep(**options, folds=project.folder / "folds.csv", holdout=True, trials=1, out=out)
+    assert summary["structure"]["selection_score"] > 0.5
+    assert len(Model.load(out).analyze("ad", project.dataset().ads["ad0.mp4"]).scenes) == 3
+    assert not (out / CHECKPOINTS).exists()
+
+
+def test_more_workers_than_the_cluster_can_have_are_refused(tmp_path):
     with pytest.raises(UsageError, match="can have 2 CPUs"):
-        fit_for(EngineConfig(workers=3))
+        Trainers.plan(EngineConfig(workers=3), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("engine", "gpu", "at_once"), [({}, 0.25, 8), ({"trials_per_gpu": 1}, 1, 2), ({"workers": 2}, None, 1)]
+)
+def test_small_trials_share_a_gpu(engine, gpu, at_once):
+    trainers = Trainers(EngineConfig(**engine), cpus=16, gpus=2)
+    assert (trainers.resources.get("GPU"), trainers.at_once) == (gpu, at_once)

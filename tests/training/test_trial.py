@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from optuna.distributions import FloatDistribution
 
@@ -7,16 +8,19 @@ from adsray.labels import LabelledScene
 from adsray.training.loop import Loop
 from adsray.training.stopping import EarlyStopping
 from adsray.training.tasks import StructureTask
-from adsray.training.trial import Experiment, Trial
+from adsray.training.trial import Experiment, Trial, splits_of
 
 WEIGHT = "structure.decoding.retrieval_weight"
 
 
 def states(project, dataset, number=0, settings=None):
     space = {WEIGHT: FloatDistribution(0, 1)}
-    experiment = Experiment(StructureTask(dataset), project.config, space, project.folds, "map", seed=0)
+    task = StructureTask(dataset)
+    experiment = Experiment(
+        "structure", project.config, space, splits_of(task.videos, project.folds), "map", 0
+    )
     trial = Trial(part="structure", number=number, settings=settings or {WEIGHT: 0.5})
-    return list(experiment.run(trial, Loop()))
+    return list(experiment.run(task, trial, Loop()))
 
 
 def test_a_trial_reports_each_fold_and_predicts_every_ad_once(project):
@@ -38,12 +42,29 @@ def test_a_fold_is_predicted_without_its_own_labels(project):
     assert [video for video in honest if honest[video] == misled[video]] == held_out
 
 
-def test_a_holdout_is_the_first_fold_alone(project):
-    task = StructureTask(project.dataset())
-    [(training, testing)] = Experiment(
-        task, project.config, {}, project.folds, "map", 0, holdout=True
-    ).splits()
-    assert (len(training), testing) == (6, ["ad0.mp4", "ad3.mp4", "ad6.mp4"])
+def test_trials_share_their_reading_of_the_ads_and_predict_as_if_they_did_not(project):
+    dataset, quick = project.dataset(), project.config.changed({"structure.schedule.min_steps": 2})
+    videos, lessons = list(dataset.ads), []
+
+    def predictions(task, changes):
+        def fit(network, examples, *others, seed):
+            lessons.append(examples)
+            return Loop()(network, examples, *others, seed=seed)
+
+        config = quick.changed({"structure": changes})
+        return task.hold_out(task.train(videos[:6], config, 0, fit), videos[6:])(config)
+
+    used = StructureTask(dataset)
+    predictions(used, {})
+    for changes, is_shared in [
+        ({"fusion": {"width": 8, "layers": 1}, "cues.scorers": 2, "bmn.pem_samples": 2}, True),
+        ({"modalities": ["picture"]}, False),
+        ({"cues.scorers": 0}, False),
+        ({"bmn.candidates": "all"}, False),
+        ({"bmn.longest_s": 4}, False),
+    ]:
+        assert predictions(StructureTask(dataset), changes) == predictions(used, changes)
+        assert (lessons[-1] is lessons[0]) == is_shared
 
 
 def test_settings_that_cannot_train_fail_the_trial_with_the_cause(project):
@@ -59,13 +80,40 @@ def after(number, *scores, status="running"):
 @pytest.mark.parametrize(
     ("trial", "stops"),
     [
-        (after(5, 0.2), True),
+        (after(5, 0.43), True),
+        (after(5, 0.448), False),
         (after(5, 0.5), False),
         (after(5, 0.5, 0.32), False),
+        (after(5, 0.5, 0.28), True),
         (after(0, 0.2), False),
-        (after(5, 0.5, 0.1, status="complete"), False),
+        (after(5, 0.5, 0.1, 0.1, status="complete"), False),
     ],
-    ids=["trails", "leads", "leads on a harder fold", "the preset", "finished"],
+    ids=["trails", "ties", "leads", "leads on a harder fold", "falls back", "the preset", "finished"],
 )
 def test_a_trial_stops_if_it_trails_after_the_same_folds(trial, stops):
-    assert EarlyStopping([after(1, 0.4, 0.3), after(2, 0.45, 0.3)]).should_stop(trial) == stops
+    earlier = [after(1, 0.4, 0.3, 0.3, status="complete"), after(2, 0.45, 0.3, 0.3, status="complete")]
+    assert EarlyStopping(earlier).should_stop(trial) == stops
+
+
+def test_a_quick_trial_is_judged_once_a_slow_one_has_reported():
+    stopping = EarlyStopping([])
+    reports = [after(1, 0.2), after(0, 0.4), after(1, 0.2, 0.2)]
+    assert [stopping.should_stop(trial) for trial in reports] == [False, False, True]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_some_trial_always_finishes_and_so_does_one_that_is_always_best(seed):
+    random = np.random.default_rng(seed)
+    scores, stopping = random.random((6, 4)), EarlyStopping([after(0, status="failed")])
+    scores[3] += seed % 2
+    running, finished = dict.fromkeys(range(1, 6), 0), []
+    while running:
+        number = int(random.choice(list(running)))
+        done = running.pop(number) + 1
+        trial = after(number, *scores[number, :done], status="complete" if done == 4 else "running")
+        if not stopping.should_stop(trial):
+            if done == 4:
+                finished.append(number)
+            else:
+                running[number] = done
+    assert 3 in finished if seed % 2 else finished
