@@ -1,10 +1,17 @@
 """Progress of long work, on standard error."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+
+class _Bar(tqdm):  # type: ignore[misc]
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        """A line printed during the delay would make tqdm draw the bar, and never take it away."""
+        return time.time() >= self.start_t + self.delay and super().display(msg, pos)
 
 
 def progress_bar(
@@ -12,7 +19,7 @@ def progress_bar(
 ) -> Any:
     """A bar that stays hidden for quick work, and is sparing with a log file."""
     interval_s = 0.2 if sys.stderr.isatty() else 15
-    return tqdm(
+    return _Bar(
         items, description, total, unit=unit, delay=2, mininterval=interval_s, smoothing=0, disable=total == 1
     )
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain, count, islice
 from pathlib import Path, PurePosixPath
 
@@ -138,8 +139,9 @@ def _put(pieces: Iterable[bytes], out: str | None) -> None:
                 file.writelines(pieces)
             storage.upload(out, whole)
         return
+    bar_lifted = tqdm.external_write_mode if sys.stdout.isatty() else nullcontext
     for piece in pieces:
-        with tqdm.external_write_mode():  # Lifts the progress bar off the line.
+        with bar_lifted():
             sys.stdout.flush()
             sys.stdout.buffer.write(piece)
             sys.stdout.buffer.flush()
