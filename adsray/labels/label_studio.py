@@ -149,8 +149,8 @@ def _fps(data: dict[str, Any]) -> float:
     if fps := frames_per_second(str(next(rates, ""))):
         return fps
     raise AdsrayError(
-        'counts frames, but its data has no frame rate. Add "fps" to it: the frameRate of the Video tag '
-        "in the labelling config, which is 24 if none is set, whatever the video's own rate"
+        'counts frames, but its data has no usable frame rate. Add "fps" to it: the frameRate of the '
+        "Video tag in the labelling config, which is 24 if none is set, whatever the video's own rate"
     )
 
 

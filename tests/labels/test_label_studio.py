@@ -93,7 +93,7 @@ def test_an_upload_finds_the_file_that_it_was_made_from():
 @pytest.mark.parametrize(
     ("faulty", "message"),
     [
-        (task(annotation(), fps=None), r"task 1 \(a.mp4\): counts frames, but its data has no frame rate"),
+        (task(annotation(), fps=None), r"task 1 \(a.mp4\): counts frames, but .* no usable frame rate"),
         (task(annotation(), video=None), "task 1: its data does not name one video"),
         (task(annotation(region(30, 10, "story"))), r"\(a.mp4\): result 1: ends at 1 s"),
         (task(annotation(region(1, None, "story"))), r"task 1: annotations.result.value.ranges.end"),
