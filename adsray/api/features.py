@@ -25,13 +25,19 @@ def extract(inputs: Inputs, *, store: Address, config: Config | Address = "defau
 
 
 def download(config: Config | Address = "default") -> None:
-    """Fetch a config's encoders, so that later work needs no network."""
+    """Fetch a config's encoders and prepare them for this machine. Later work then needs no network."""
     from adsray.features.hub import model_folder
+    from adsray.features.prompts import prompt_embedder
     from adsray.features.recipe import Recipe
+    from adsray.features.stages import get_ready
+    from adsray.structure.prompts import general_prompts
     from adsray.training.config import load_config
 
     settings = load_config(config)
-    Recipe.pin(settings.features)
+    recipe = Recipe.pin(settings.features)
+    get_ready(recipe)
+    if embed := prompt_embedder(recipe):
+        embed(general_prompts())
     context_encoder = settings.interest.paper and settings.interest.context.encoder
     for source in filter(None, [settings.structure.fusion.bert, context_encoder]):
         model_folder(source)

@@ -128,7 +128,8 @@ def _continued_by(text: str, recent: list[_Showing], clip: int) -> _Showing | No
         # Two lines on screen together are two captions, and so are two prices.
         if showing.last_clip == clip or [*filter(str.isdigit, first)] != [*filter(str.isdigit, second)]:
             return 0.0
-        return SequenceMatcher(None, first, second).ratio()
+        matcher = SequenceMatcher(None, first, second)
+        return matcher.ratio() if matcher.quick_ratio() >= _SAME_TEXT else 0.0
 
     best = max(recent, key=likeness, default=None)
     return best if best and likeness(best) >= _SAME_TEXT else None

@@ -63,7 +63,7 @@ def _remembered_digest(file: Path) -> str:
     memo = storage.cache_folder() / "digests" / digest(file.resolve(), status.st_size, status.st_mtime_ns)
     if not memo.exists():
         storage.write_bytes(memo, file_digest(file).encode())
-    return memo.read_text()
+    return memo.read_text("ascii")
 
 
 def file_digest(file: Path) -> str:

@@ -18,8 +18,9 @@ MOST_THREADS = 8
 
 
 def usable_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, MOST_THREADS)
+    if sys.platform == "linux":
+        return min(len(os.sched_getaffinity(0)), MOST_THREADS)
+    return min(os.cpu_count() or 1, MOST_THREADS)
 
 
 class Runtime:
