@@ -46,7 +46,9 @@ def config(config: str = "default") -> int:
     return 0
 
 
-_LABELS = Option("--labels", "FILE", "scenes and tags: the challenge's JSON, CSV or xlsx")
+_LABELS = Option(
+    "--labels", "FILE", "scenes and tags: the challenge's JSON, CSV, xlsx or a Label Studio export"
+)
 _SKIP_MISSING = Option(
     "--skip-missing", help="go on without labelled ads that are missing or failed", action="store_true"
 )

@@ -30,6 +30,14 @@ class Excerpt(NamedTuple):
     joint_cues: Floats
     span_cues: Floats
 
+    def only_between(self, joints: Ints, longest: int) -> "Excerpt":
+        """The same clips, without the spans that end elsewhere. Their cues are most of its size."""
+        ends = self.lattice.joints[[0, -1]]
+        nodes = np.flatnonzero(np.isin(self.lattice.joints, np.append(joints, ends)))
+        kept = Lattice.over(self.lattice.joints[nodes], longest)
+        spans = self.lattice.index(nodes[kept.first], nodes[kept.last])
+        return self._replace(lattice=kept, joint_cues=self.joint_cues[nodes], span_cues=self.span_cues[spans])
+
 
 Windows = list[tuple[Excerpt, range]]
 

@@ -38,8 +38,10 @@ class ReadScenes(NamedTuple):
     def of(cls, labelled: LabelledAd, tags: Sequence[Tag], reader: Reader) -> Self:
         ad = restrict(labelled[0], reader.config.modalities)
         _, clips, scene_tags = Truth.of(labelled[1], tags, len(ad.picture))
-        clips[:, 1] = np.minimum(clips[:, 1], clips[:, 0] + reader.config.bmn.longest_clips)
-        return cls(reader.windows(ad, np.union1d(reader.joints(ad), clips)), clips, scene_tags)
+        longest = reader.config.bmn.longest_clips
+        clips[:, 1] = np.minimum(clips[:, 1], clips[:, 0] + longest)
+        windows = reader.windows(ad, np.union1d(reader.joints(ad), clips))
+        return cls([(each.only_between(clips, longest), owned) for each, owned in windows], clips, scene_tags)
 
 
 class Reading(NamedTuple):

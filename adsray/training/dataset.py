@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from adsray.core.errors import AdsrayError, UsageError, VideoError, bulleted
-from adsray.core.progress import say
+from adsray.core.progress import progress_bar, say
 from adsray.core.storage import Address
 from adsray.features.ad import AdFeatures
 from adsray.features.recipe import Recipe
@@ -128,7 +128,7 @@ def _read_features(
     ads, problems = {}, []
     with ThreadPoolExecutor(PARALLEL_READS) as pool:
         reads = {name: pool.submit(store.features, entry, recipe) for name, entry in entries.items()}
-        for name, read in reads.items():
+        for name, read in progress_bar("Reading features", reads.items()):
             try:
                 ads[name] = read.result()
             except VideoError as error:

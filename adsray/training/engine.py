@@ -45,10 +45,13 @@ def running_engine(
         engine.destroy()
 
 
-@functools.cache
-def _import_deepspeed() -> Any:
+def check_training_is_possible() -> None:
     if importlib.util.find_spec("deepspeed") is None:
         raise AdsrayError("training needs DeepSpeed, which installs on Linux only")
+
+
+@functools.cache
+def _import_deepspeed() -> Any:
     if not torch.cuda.is_available():
         os.environ.setdefault("DS_ACCELERATOR", "cpu")  # Or it warns that it found no other.
     with redirect_stdout(sys.stderr):  # Its logger keeps the stream that it finds on import.

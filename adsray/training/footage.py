@@ -7,6 +7,8 @@ import numpy as np
 from adsray.core.arrays import Floats
 
 _PROBES_PER_AD = 16
+_ADS_AT_ONCE = 128
+"""Every ad meets every other's probes. So many of those stay in the processor's cache."""
 _SKETCH_WIDTH = 96
 _SAME_PICTURE = 0.8
 _LEAST_SHARED_PROBES = 4
@@ -17,14 +19,15 @@ def ads_sharing_footage(pictures: Mapping[str, Floats]) -> list[set[str]]:
     """Pairs in which a quarter of one ad's pictures are seen again in the other."""
     names = list(pictures)
     sketches = _sketches(list(pictures.values()))
-    everything = np.concatenate(sketches)
-    starts = np.cumsum([0, *map(len, sketches[:-1])])
+    places = (np.arange(_PROBES_PER_AD) + 0.5) / _PROBES_PER_AD
     pairs = []
-    for name, sketch in zip(names, sketches, strict=True):
-        probes = sketch[((np.arange(_PROBES_PER_AD) + 0.5) * len(sketch) / _PROBES_PER_AD).astype(int)]
-        nearest = np.maximum.reduceat(probes @ everything.T, starts, axis=1)
-        shared = (nearest > _SAME_PICTURE).sum(0) >= _LEAST_SHARED_PROBES
-        pairs += [{name, names[other]} for other in np.flatnonzero(shared) if names[other] != name]
+    for first in range(0, len(names), _ADS_AT_ONCE):
+        some = sketches[first : first + _ADS_AT_ONCE]
+        probes = np.concatenate([sketch[(places * len(sketch)).astype(int)] for sketch in some]).T.copy()
+        for name, sketch in zip(names, sketches, strict=True):
+            seen = ((sketch @ probes).max(axis=0) > _SAME_PICTURE).reshape(len(some), _PROBES_PER_AD)
+            others = first + np.flatnonzero(seen.sum(axis=1) >= _LEAST_SHARED_PROBES)
+            pairs += [{name, names[other]} for other in others if names[other] != name]
     return pairs
 
 

@@ -32,9 +32,9 @@ class InterestTask:
             ads, config.interest, seed=seed, fit=fit, picture_encoder=encoder, embed_prompts=embed
         )
 
-    def hold_out(self, trained: Rater, videos: Sequence[str]) -> Callable[[Config], dict[str, list[float]]]:
+    def hold_out(self, trained: Rater, videos: Sequence[str]) -> Callable[..., dict[str, list[float]]]:
         rated = {video: trained.rate(self.dataset.ads[video], self.spans(video)).tolist() for video in videos}
-        return lambda config: rated
+        return lambda config, every=1: {video: rated[video] for video in videos[::every]}
 
     def score(self, predictions: Mapping[str, Sequence[float]]) -> dict[str, Any]:
         """The names differ from `evaluate`'s, since in a sweep `map` is structuring's."""

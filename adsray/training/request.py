@@ -12,6 +12,7 @@ from adsray.features.store import Entry, Store
 from adsray.model.model import Model
 from adsray.training.config import Config, load_config
 from adsray.training.dataset import Dataset, Labels
+from adsray.training.engine import check_training_is_possible
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Request:
         seed: int = 0,
         skip_missing: bool = False,
     ) -> Self:
+        check_training_is_possible()
         if interest and interest_from:
             raise UsageError("give --interest to train that part, or --interest-from to borrow it, not both")
         settings = load_config(config)

@@ -1,6 +1,6 @@
 """The two things that adsray learns, behind the one interface that training and sweeps use."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Protocol
@@ -21,9 +21,13 @@ from adsray.training.interest_task import InterestTask
 
 Predictions = dict[str, list[Any]]
 Scores = dict[str, Any]
-Predict = Callable[[Config], Predictions]
 
 _MOST_ADS_KEPT_READ = 5000
+
+
+class Predict(Protocol):
+    def __call__(self, config: Config, every: int = 1) -> Predictions:
+        """For the held-out ads, or every so many of them."""
 
 
 class Task(Protocol):
@@ -80,8 +84,8 @@ class StructureTask:
 
     def hold_out(self, trained: Structurer, videos: Sequence[str]) -> Predict:
         evidence = {video: trained.examine(self.dataset.ads[video]) for video in videos}
-        return lambda config: {
-            video: trained.decide(each, config.structure.decoding) for video, each in evidence.items()
+        return lambda config, every=1: {
+            video: trained.decide(evidence[video], config.structure.decoding) for video in videos[::every]
         }
 
     def score(self, predictions: Mapping[str, Sequence[Scene]]) -> Scores:

@@ -1,7 +1,8 @@
 """One trial of a sweep: some settings, cross-validated fold by fold."""
 
+import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +16,8 @@ from adsray.training.space import Space, below
 from adsray.training.tasks import Predict, Predictions, Scores, Task
 
 DECODING_TRIES = 12
+MOST_ADS_FOR_DECODING = 500
+"""Enough to choose a handful of settings, and each try costs ads × indexed scenes."""
 
 
 class Trial(BaseModel):
@@ -67,55 +70,50 @@ class Experiment:
         """The trial after each fold. After the last it comes with its out-of-fold predictions."""
         started = time.monotonic()
         held_out: list[Predict] = []
+        folds: list[Predictions] = []
         try:
             config = self.config.changed(trial.settings)
-            for split in self.splits:
-                held_out.append(
-                    task.hold_out(task.train(split.training, config, self.seed, fit), split.held_out)
-                )
-                trial, predictions = self._scored(task, trial, held_out)
-                trial.seconds = time.monotonic() - started
-                yield trial, predictions if trial.status == "complete" else None
+            for training, videos in self.splits:
+                held_out.append(task.hold_out(task.train(training, config, self.seed, fit), videos))
+                folds.append(held_out[-1](config))
+                # The first trial stays the preset itself, as the yardstick.
+                if len(folds) == len(self.splits) and trial.number > 0:
+                    trial = trial.model_copy(update={"settings": self._best_decoding(task, trial, held_out)})
+                    folds = [predict(self.config.changed(trial.settings)) for predict in held_out]
+                trial = self._scored(task, trial, folds, time.monotonic() - started)
+                yield trial, _pooled(folds) if trial.status == "complete" else None
         except AdsrayError as error:
             yield trial.model_copy(update={"status": "failed", "error": str(error)}), None
 
-    def _scored(self, task: Task, trial: Trial, held_out: Sequence[Predict]) -> tuple[Trial, Predictions]:
-        def by_fold(settings: dict[str, Any]) -> list[Predictions]:
-            config = self.config.changed(settings)
-            return [predict(config) for predict in held_out]
-
-        def measure(predictions: Predictions) -> float:
-            return task.score(predictions)[self.metric] or 0.0
-
-        settings, is_last = trial.settings, len(held_out) == len(self.splits)
-        if is_last and trial.number > 0:  # The first trial stays the preset itself, as the yardstick.
-            settings = self._best_decoding(settings, lambda tried: measure(_pooled(by_fold(tried))))
-        folds = by_fold(settings)
-        predictions = _pooled(folds)
-        scores = task.score(predictions)
+    def _scored(self, task: Task, trial: Trial, folds: Sequence[Predictions], seconds: float) -> Trial:
+        scores = task.score(_pooled(folds))
         changes = {
-            "settings": settings,
-            "status": "complete" if is_last else "running",
-            "fold_scores": [measure(fold) for fold in folds],
-            "pooled_scores": [*trial.pooled_scores, scores[self.metric] or 0.0],
+            "status": "complete" if len(folds) == len(self.splits) else "running",
+            "fold_scores": [self._measure(task.score(fold)) for fold in folds],
+            "pooled_scores": [*trial.pooled_scores, self._measure(scores)],
             "scores": scores,
+            "seconds": seconds,
         }
-        return trial.model_copy(update=changes), predictions
+        return trial.model_copy(update=changes)
 
-    def _best_decoding(
-        self, settings: dict[str, Any], measure: Callable[[dict[str, Any]], float]
-    ) -> dict[str, Any]:
+    def _measure(self, scores: Scores) -> float:
+        return scores[self.metric] or 0.0
+
+    def _best_decoding(self, task: Task, trial: Trial, held_out: Sequence[Predict]) -> dict[str, Any]:
         """Search the settings that need no training on the outputs at hand, starting from the trial's."""
         if not (space := below(self.space, f"{self.part}.decoding")):
-            return settings
+            return trial.settings
+        every = math.ceil(sum(len(split.held_out) for split in self.splits) / MOST_ADS_FOR_DECODING)
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=DECODING_TRIES // 2)
         study = optuna.create_study(direction="maximize", sampler=sampler)
-        study.enqueue_trial({path: settings[path] for path in space})
+        study.enqueue_trial({path: trial.settings[path] for path in space})
         for _ in range(DECODING_TRIES):
             attempt = study.ask(space)
-            study.tell(attempt, measure(settings | attempt.params))
-        return settings | study.best_params
+            config = self.config.changed(trial.settings | attempt.params)
+            folds = [predict(config, every) for predict in held_out]
+            study.tell(attempt, self._measure(task.score(_pooled(folds))))
+        return trial.settings | study.best_params
 
 
 def _pooled(folds: Sequence[Predictions]) -> Predictions:

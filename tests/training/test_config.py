@@ -96,3 +96,9 @@ def test_a_range_takes_the_type_of_its_setting(file):
 def test_mistakes_in_a_space_are_named(file, text, message):
     with pytest.raises(UsageError, match=message):
         load_space(file(text), Config())
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_config_is_written_so_that_it_reads_back(file, preset):
+    config = load_config(preset).changed({"features.encoders.text": None, "structure.cues.joint_noise": 1e-5})
+    assert load_config(file(config.to_yaml())) == config

@@ -54,3 +54,10 @@ def test_a_cut_down_shares_footage_and_a_common_logo_does_not():
     ads = {f"ad{n}": np.vstack([random.normal(size=(60, 256)), logo]) for n in range(6)}
     ads["short"] = ads["ad2"][20:45] + 0.1 * random.normal(size=(25, 256))
     assert set(map(frozenset, ads_sharing_footage(ads))) == {frozenset({"ad2", "short"})}
+
+
+def test_shared_footage_is_found_among_hundreds_of_ads():
+    random = np.random.default_rng(0)
+    ads = {f"ad{n}": random.normal(size=(random.integers(1, 30), 256)) for n in range(300)}
+    ads["ad299"] = ads["ad7"]
+    assert set(map(frozenset, ads_sharing_footage(ads))) == {frozenset({"ad7", "ad299"})}
