@@ -17,6 +17,7 @@ from adsray.distributed.cluster import environment, ray_running
 from adsray.distributed.serve import KEY_VARIABLE
 from adsray.export.formats import write_results
 from adsray.export.terminal import to_table
+from adsray.training.engine import check_training_is_possible
 
 ADS = 10
 TRIALS = 2
@@ -25,6 +26,7 @@ DISCLAIMER = "These ads are made up. They show that the pipeline runs, and say n
 
 def run_demo(out: str) -> str:
     """Returns the answer, laid out for a terminal."""
+    check_training_is_possible()
     folder = Path(out).absolute()
     if folder.exists() and any(folder.iterdir()) and not (folder / "unseen.mp4").exists():
         raise UsageError(f"{out} holds other files. Give the demo a folder of its own with --out")
