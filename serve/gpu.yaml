@@ -4,7 +4,7 @@
 http_options:
   host: 127.0.0.1
   port: 8000
-controller_options:  # Has the proxy answer 503, not 500, for an Endpoint replica that dies.
+controller_options:  # So that a client gets a proper answer even if its Endpoint replica dies.
   runtime_env:
     env_vars: {RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH: adsray.distributed.serve.proxy.middlewares}
 applications:

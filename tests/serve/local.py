@@ -4,10 +4,13 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from adsray.distributed.serve import Settings
 from adsray.distributed.serve.app import create_app
 from adsray.distributed.serve.decoding import Decoding
 from adsray.distributed.serve.inference import Inferring
+from adsray.features.colour import colour_histogram
 from adsray.features.config import EncoderConfig, FeaturesConfig
 from adsray.features.recipe import Recipe
 from adsray.features.stages import Extractor
@@ -20,7 +23,13 @@ def tiny_model(trained_project, folder, seed=0):
     """The made-up project's model, behind a small encoder that can read videos."""
     encoder = EncoderConfig(kind="picture", source=tiny_picture_model(folder, seed, WIDTH))
     recipe = Recipe.pin(FeaturesConfig(encoders={"picture": encoder}))
-    return replace(Model.load(trained_project.folder / "model"), recipe=recipe)
+    model = Model.load(trained_project.folder / "model")
+    reader, bins = model.structure.reader, len(colour_histogram(np.zeros((8, 8, 3), np.uint8)))
+    # The made-up ads have fewer colours than a video.
+    lenses = reader.lenses._replace(colour_mean=np.zeros(bins, "f"), palette=np.eye(bins, dtype="f"))
+    return replace(
+        model, recipe=recipe, structure=replace(model.structure, reader=replace(reader, lenses=lenses))
+    )
 
 
 class LocalBackend:

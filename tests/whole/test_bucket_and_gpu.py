@@ -1,34 +1,22 @@
 """Extraction from a bucket to a bucket, on a cluster that has a (logical) GPU."""
 
-import fsspec
 import pytest
 import ray
-from moto.server import ThreadedMotoServer
 
 import adsray
 from adsray.distributed.cluster import environment, ray_running
 from adsray.features.recipe import Recipe
 from adsray.features.store import Store
 from adsray.training.config import Config
+from tests.bucket import moto_bucket
 from tests.features.tiny import tiny_picture_model
 from tests.media.videos import footage, write_video
 
 
 @pytest.fixture
 def bucket():
-    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    with environment(
-        AWS_ENDPOINT_URL=f"http://127.0.0.1:{server.get_host_and_port()[1]}",
-        AWS_ACCESS_KEY_ID="test",
-        AWS_SECRET_ACCESS_KEY="test",
-        AWS_EC2_METADATA_DISABLED="true",
-    ):
-        files = fsspec.filesystem("s3")
-        files.mkdir("ads")
+    with moto_bucket() as files:
         yield files
-        files.clear_instance_cache()
-    server.stop()
 
 
 def test_the_stages_run_apart_and_a_bad_video_ends_nothing(bucket, tmp_path):

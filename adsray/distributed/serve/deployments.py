@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ray import serve
+from ray.serve.exceptions import RayServeException
 
+from adsray.core.errors import AdsrayError
 from adsray.distributed.serve.refusals import RETRY_AFTER_S
 from adsray.distributed.serve.replicas import Decoder, Endpoint, Inference
 from adsray.distributed.serve.scaling import by_requests_in_work
@@ -25,8 +27,11 @@ def application(arguments: dict[str, Any]) -> serve.Application:
     The model is read here, once. One that cannot be read so changes nothing of what is running,
     and a replica that starts next week has the same model, whatever is at its address by then.
     """
-    settings = Settings.of(arguments)
-    return bound(settings.load_model(), settings)
+    try:
+        settings = Settings.of(arguments)
+        return bound(settings.load_model(), settings)
+    except AdsrayError as error:
+        raise RayServeException(str(error)) from error  # Any other is tried four times, and buried.
 
 
 def bound(

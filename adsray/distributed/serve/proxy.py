@@ -1,25 +1,28 @@
-"""Runs in Serve's proxy. When an Endpoint replica dies, that leaves its requests with a bare 500."""
+"""Runs in Serve's proxy, and mends two ways in which a client would be left without a proper answer."""
+
+import asyncio
+from contextlib import suppress
 
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from adsray.distributed.serve.refusals import refusal
+from adsray.distributed.serve.refusals import LOST, refusal
 
 CONTROLLER_OPTIONS = {
     "runtime_env": {"env_vars": {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middlewares"}}
 }
 """The proxies inherit the controller's environment."""
+LINGER_S = 10.0
 
 
 def middlewares() -> list[Middleware]:
-    return [Middleware(AnswerForTheLost)]
+    return [Middleware(answering_for_the_lost), Middleware(lingering)]
 
 
-class AnswerForTheLost:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+def answering_for_the_lost(app: ASGIApp) -> ASGIApp:
+    """When an Endpoint replica dies, Serve sends nothing, and its server makes a bare 500 of that."""
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
         answered = False
 
         async def send_and_note(message: Message) -> None:
@@ -27,6 +30,40 @@ class AnswerForTheLost:
             answered = True
             await send(message)
 
-        await self._app(scope, receive, send_and_note)
+        await app(scope, receive, send_and_note)
         if scope["type"] == "http" and not answered:
-            await refusal("interrupted", "a replica was lost. Try again soon")(scope, receive, send)
+            await refusal(*LOST)(scope, receive, send)
+
+    return handle
+
+
+def lingering(app: ASGIApp) -> ASGIApp:
+    """Sends an early refusal at once, but ends it only after the upload, which is thrown away.
+
+    A connection that is closed in mid-upload is reset, and a client such as urllib then never reads why.
+    """
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        uploading, held_open = True, False
+
+        async def receive_and_note() -> Message:
+            nonlocal uploading
+            message = await receive()
+            uploading = message.get("more_body", False)
+            return message
+
+        async def send_all_but_the_end(message: Message) -> None:
+            nonlocal held_open
+            if uploading and message["type"] == "http.response.body" and not message.get("more_body"):
+                message, held_open = {**message, "more_body": True}, True
+            await send(message)
+
+        await app(scope, receive_and_note, send_all_but_the_end)
+        if held_open:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LINGER_S):
+                    while uploading:
+                        await receive_and_note()
+            await send({"type": "http.response.body"})
+
+    return handle

@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 from adsray.core.results import Failure, Reason
 
 RETRY_AFTER_S = 5
+LOST = "interrupted", "a replica was lost. Try again soon"
 STATUS_BY_CODE = {
     "bad_request": 400,
     "empty_file": 400,

@@ -21,6 +21,7 @@ from adsray.core.errors import VideoError
 from adsray.distributed.serve import internals, scaling
 from adsray.distributed.serve.app import create_app
 from adsray.distributed.serve.jobs import Answer, Chunk, Job, Video
+from adsray.distributed.serve.refusals import LOST
 from adsray.distributed.serve.schemas import Identity
 from adsray.distributed.serve.settings import Settings, check_guarded, key_in_environment
 from adsray.features.runtime import usable_threads
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from adsray.media.types import Reader
     from adsray.model.model import Model
 
-_LOST = (RayActorError, ObjectLostError, DeploymentUnavailableError, BackPressureError)
+_GONE = (RayActorError, ObjectLostError, DeploymentUnavailableError, BackPressureError)
 
 
 class Decoder:
@@ -57,7 +58,7 @@ class Inference:
 
     async def answer(self, job: Job) -> Answer | None:
         """None if the decoder was lost."""
-        with suppress(*_LOST):
+        with suppress(*_GONE):
             return await self._inferring.answer(job)
         return None
 
@@ -117,10 +118,10 @@ class _OnRay:
     async def _ask(self, method: str, *arguments: object) -> Any:
         """Twice at most: it may be this very request that ends the replicas."""
         for _ in range(2):
-            with suppress(*_LOST):
+            with suppress(*_GONE):
                 if reply := await _cancellable(getattr(self._inference, method).remote(*arguments)):
                     return reply
-        raise VideoError("interrupted", "a replica was lost. Try again soon")
+        raise VideoError(*LOST)
 
 
 async def _cancellable(response: Any) -> Any:
