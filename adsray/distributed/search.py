@@ -46,6 +46,7 @@ def search(job: Job, plan: Plan, folder: SweepFolder) -> None:
     wanted = (plan.trials if experiment.space else 1) - len(finished)
     if wanted <= 0:
         return
+    stopping = EarlyStopping(experiment.splits, finished) if plan.stop_early else None
     with _quiet_tune() as scratch:
         results = tune.Tuner(
             tune.with_resources(tune.with_parameters(run_trial, job=job), trainers.resources),
@@ -60,7 +61,7 @@ def search(job: Job, plan: Plan, folder: SweepFolder) -> None:
             run_config=tune.RunConfig(
                 name=f"adsray-{experiment.part}",
                 storage_path=scratch,
-                stop=_Referee(job, folder, EarlyStopping(finished) if plan.stop_early else None),
+                stop=_Referee(job, folder, stopping),
                 failure_config=tune.FailureConfig(max_failures=MOST_FAILURES),
                 verbose=0,
             ),

@@ -8,7 +8,7 @@ from adsray.labels import LabelledScene
 from adsray.training.loop import Loop
 from adsray.training.stopping import EarlyStopping
 from adsray.training.tasks import StructureTask
-from adsray.training.trial import Experiment, Trial, splits_of
+from adsray.training.trial import Experiment, Split, Trial, splits_of
 
 WEIGHT = "structure.decoding.retrieval_weight"
 
@@ -77,26 +77,35 @@ def after(number, *scores, status="running"):
     return Trial(part="structure", number=number, settings={}, pooled_scores=list(scores), status=status)
 
 
+def folds_of(ads):
+    return [Split([], [f"ad{number}" for number in range(ads)])] * 4
+
+
+EARLIER = [after(1, 0.4, 0.3, 0.3, 0.3, status="complete"), after(2, 0.45, 0.3, 0.3, 0.3, status="complete")]
+
+
 @pytest.mark.parametrize(
     ("trial", "stops"),
     [
-        (after(5, 0.43), True),
-        (after(5, 0.448), False),
-        (after(5, 0.5), False),
-        (after(5, 0.5, 0.32), False),
-        (after(5, 0.5, 0.28), True),
-        (after(0, 0.2), False),
-        (after(5, 0.5, 0.1, 0.1, status="complete"), False),
+        pytest.param(after(5, 0.43), True, id="trails"),
+        pytest.param(after(5, 0.455), True, id="leads by no more than chance"),
+        pytest.param(after(5, 0.47), False, id="leads"),
+        pytest.param(after(5, 0.47, 0.297), False, id="ties later, on a harder fold"),
+        pytest.param(after(5, 0.47, 0.28), True, id="falls back"),
+        pytest.param(after(0, 0.2), False, id="the preset"),
+        pytest.param(after(5, 0.5, 0.3, 0.3, 0.1, status="complete"), False, id="finished"),
     ],
-    ids=["trails", "ties", "leads", "leads on a harder fold", "falls back", "the preset", "finished"],
 )
-def test_a_trial_stops_if_it_trails_after_the_same_folds(trial, stops):
-    earlier = [after(1, 0.4, 0.3, 0.3, status="complete"), after(2, 0.45, 0.3, 0.3, status="complete")]
-    assert EarlyStopping(earlier).should_stop(trial) == stops
+def test_a_trial_goes_on_if_it_leads_and_then_unless_it_trails(trial, stops):
+    assert EarlyStopping(folds_of(16), EARLIER).should_stop(trial) == stops
+
+
+def test_on_many_ads_a_small_lead_is_enough():
+    assert not EarlyStopping(folds_of(1000), EARLIER).should_stop(after(5, 0.455))
 
 
 def test_a_quick_trial_is_judged_once_a_slow_one_has_reported():
-    stopping = EarlyStopping([])
+    stopping = EarlyStopping(folds_of(16))
     reports = [after(1, 0.2), after(0, 0.4), after(1, 0.2, 0.2)]
     assert [stopping.should_stop(trial) for trial in reports] == [False, False, True]
 
@@ -104,8 +113,8 @@ def test_a_quick_trial_is_judged_once_a_slow_one_has_reported():
 @pytest.mark.parametrize("seed", range(20))
 def test_some_trial_always_finishes_and_so_does_one_that_is_always_best(seed):
     random = np.random.default_rng(seed)
-    scores, stopping = random.random((6, 4)), EarlyStopping([after(0, status="failed")])
-    scores[3] += seed % 2
+    scores, stopping = random.random((6, 4)), EarlyStopping(folds_of(16))
+    scores[3] += 2 * (seed % 2)
     running, finished = dict.fromkeys(range(1, 6), 0), []
     while running:
         number = int(random.choice(list(running)))
