@@ -1,6 +1,7 @@
 """Small pictures of chosen moments, for people to look at."""
 
 import io
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,11 +99,11 @@ def previews(path: Path, times_s: Sequence[float], side: int, threads: int) -> I
 
 
 def shrunk(webp: bytes, most_bytes: int) -> bytes:
-    """The picture itself, or a smaller copy that fits. The least that is asked for must be 200 bytes."""
-    picture, side = Image.open(io.BytesIO(webp)), None
-    while len(webp) > most_bytes:
-        side = int((side or max(picture.size)) * 0.95 * (most_bytes / len(webp)) ** 0.6)
-        webp = to_webp(picture, max(side, 1))
+    """The picture itself, or a smaller copy that fits."""
+    picture = Image.open(io.BytesIO(webp))
+    side = max(picture.size)
+    while len(webp) > most_bytes and (side := int(0.9 * side * math.sqrt(most_bytes / len(webp)))):
+        webp = to_webp(picture, side)
     return webp
 
 

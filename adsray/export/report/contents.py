@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from adsray.core.errors import VideoError
 from adsray.core.progress import progress_bar, say
-from adsray.core.results import Analysis, Failure, Result, Scene
+from adsray.core.results import Analysis, Failure, Result, Shot
+from adsray.core.time import Span, split_at
 from adsray.export.report.footage import Footage
 from adsray.export.report.page import to_json
 from adsray.features.runtime import usable_threads
@@ -18,10 +19,12 @@ from adsray.media.previews import shrunk
 
 MOST_BYTES = 24_000_000
 """Mail services refuse 25 MB. Only the results themselves can take a report past this."""
-_LEAST_FOR_PICTURES = 4_000_000
+_ROOM_BESIDE_A_PLAYER = 4_000_000
 _SMALLEST_PICTURE_BYTES = 1500
+_USUAL_PICTURE_BYTES = 12_000
+_TIMELINE_PICTURES = 7
 _MOST_SHOTS = 240
-"""With more shots than this in a report, it shows a key frame for each scene only."""
+"""With more shots than this in a report, not every shot gets a key frame."""
 _SIDE = 480
 _STILL_SIDE = 1024
 _WITHOUT_ADDRESS = {"unavailable": "the file cannot be opened where it was kept"}
@@ -53,7 +56,7 @@ def contents(results: Sequence[Result]) -> Json:
 
 def _allowance(ads: Sequence[Analysis], text_bytes: int) -> Allowance:
     alone = len(ads) == 1
-    room = _LEAST_FOR_PICTURES if alone else max(MOST_BYTES - text_bytes, _LEAST_FOR_PICTURES)
+    room = _ROOM_BESIDE_A_PLAYER if alone else max(MOST_BYTES - text_bytes, 0)
     return Allowance(
         picture_bytes=int(0.72 * room / len(ads)),  # Base64 and JSON take the rest.
         every_shot=sum(len(ad.shots) for ad in ads) <= _MOST_SHOTS,
@@ -77,7 +80,7 @@ def _all_media(ads: Sequence[Analysis], allowance: Allowance) -> list[Json]:
         for _ in range(workers):
             idle.put(stack.enter_context(closing(Sandbox())))
         pool = ThreadPoolExecutor(workers)
-        stack.callback(pool.shutdown, cancel_futures=True)
+        stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # Ctrl-C waits for no decoder.
         return list(progress_bar("Key frames", pool.map(media_of, ads), len(ads)))
 
 
@@ -99,15 +102,26 @@ def _media(ad: Analysis, sandbox: Sandbox, allowance: Allowance) -> Json:
 
 
 def _key_times_s(ad: Analysis, allowance: Allowance) -> list[float]:
-    of_shots = [shot.keyframe_s for shot in ad.shots] if allowance.every_shot else []
-    return sorted({*of_shots, *(_key_time_s(ad, scene) for scene in ad.scenes)})
+    """One for each scene, and more where a long scene would leave the timeline without."""
+    times_s = {_key_time_s(ad, scene.span) for scene in ad.scenes}
+    if allowance.every_shot:
+        return sorted(times_s | {shot.keyframe_s for shot in ad.shots})
+    parts = min(_TIMELINE_PICTURES, allowance.picture_bytes // _USUAL_PICTURE_BYTES)
+    for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
+        if not any(part.start_s <= time_s < part.end_s for time_s in times_s) and _shots_in(ad, part):
+            times_s.add(_key_time_s(ad, part))
+    return sorted(times_s)
 
 
-def _key_time_s(ad: Analysis, scene: Scene) -> float:
-    """The key frame of the scene's most interesting shot, or else of its longest."""
-    inside = [shot for shot in ad.shots if scene.start_s <= shot.keyframe_s < scene.end_s]
+def _shots_in(ad: Analysis, span: Span) -> list[Shot]:
+    return [shot for shot in ad.shots if span.start_s <= shot.keyframe_s < span.end_s]
+
+
+def _key_time_s(ad: Analysis, span: Span) -> float:
+    """The key frame of the span's most interesting shot, or else of its longest."""
+    inside = _shots_in(ad, span)
     best = max(inside, key=lambda shot: (shot.interestingness or 0, shot.span.duration_s), default=None)
-    return best.keyframe_s if best else (scene.start_s + scene.end_s) / 2
+    return best.keyframe_s if best else (span.start_s + span.end_s) / 2
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.core.results import Analysis
-from adsray.features.filling import fetch
-from adsray.features.hub import file_digest
+from adsray.core.storage import cache_folder, opened, write_bytes
+from adsray.features.filling import content_of, fetch
 from adsray.features.sandbox import Sandbox
 from adsray.media.playable import write_playable
 from adsray.media.previews import previews
@@ -53,12 +52,12 @@ class Footage:
         if self._ad.source is None:
             raise VideoError("unavailable", "the results do not say where the file is")
         try:
-            with storage.opened(self._ad.source, "read") as (files, path):
+            with opened(self._ad.source, "read") as (files, path):
                 size = files.size(path)
         except AdsrayError as error:
             raise VideoError("unavailable", str(error)) from error
         file = fetch(self._ad.source, size, Path(self._scratch.name))
-        return file, file_digest(file)[:32]
+        return file, content_of(file)
 
     @property
     def _content(self) -> str:
@@ -78,8 +77,8 @@ class Footage:
 
     def _keep(self, name: str, content: bytes) -> bytes:
         with suppress(AdsrayError):  # A full or read-only cache only makes the next report slower.
-            storage.write_bytes(self._in_cache(name), content)
+            write_bytes(self._in_cache(name), content)
         return content
 
     def _in_cache(self, name: str) -> Path:
-        return storage.cache_folder() / _CACHE / self._content / name
+        return cache_folder() / _CACHE / self._content / name

@@ -27,7 +27,7 @@ function adHeading(ad) {
 }
 
 function figures(ad) {
-  const peak = isStill(ad) ? "of 100" : isRated(ad) && `of 100, highest at ${clock(middleOf(peakOf(ad)))}`;
+  const peak = isStill(ad) ? "of 100" : isRated(ad) && `of 100, peak at ${clock(middleOf(peakOf(ad)))}`;
   const interest = figure("Interestingness", points(ad.interestingness), isRated(ad) ? peak : "not rated");
   if (isStill(ad)) return el("dl.figures.card", interest);
   const { first_cut_s, mean_shot_s, end_card_s } = pacingOf(ad);
@@ -58,7 +58,7 @@ function quoted(texts, most) {
 }
 
 function sceneTitle(ad, scene, palette) {
-  return el("span.name", swatch(palette.ofScene(scene)), el("bdi", sceneName(ad, scene)));
+  return el("span.name", swatch(palette.colourOf(scene)), el("bdi", palette.nameOf(ad, scene)));
 }
 
 function nowShowing(ad, palette, player) {
@@ -82,10 +82,11 @@ function sceneList(ad, palette, player) {
     const label = `Go to scene ${index + 1}`;
     const onclick = () => player.show(scene.start_s);
     const frame = picture(pictureOf(ad, scene));
+    const times = [el("p", range(scene)), el("p", seconds(lengthOf(scene)))];
     return el(
       "li",
-      el("button.frame", { onclick, "aria-label": label }, frame, el("b", index + 1)),
-      el("div.when", el("h3", sceneTitle(ad, scene, palette)), el("p", range(scene)), el("p", seconds(lengthOf(scene)))),
+      el("button.frame", { onclick, "aria-label": label }, frame, el("b.badge", index + 1)),
+      el("div.when", el("h3", sceneTitle(ad, scene, palette)), times),
       el("div.what", tagChips(scene), quoted(captionsIn(ad, scene), MOST_SCENE_CAPTIONS)),
       isRated(ad) && el("div.score", el("p", "Interest"), meter(scene.interestingness)),
     );

@@ -33,6 +33,7 @@ async function take(file) {
   keyForm.hidden = true;
   report.replaceChildren();
   try {
+    await checkKey(stop.signal);
     const ad = await analyse(file, stop.signal);
     const footage = await footageOf(ad, address);
     stop.signal.throwIfAborted();
@@ -50,7 +51,6 @@ async function analyse(file, signal) {
     say(`Analysing ${file.name}`, "busy");
     const response = await post(file, signal);
     if (response.ok) return response.json();
-    if (response.status === 401) askForKey();
     if (![429, 503].includes(response.status) || tries === MOST_TRIES) throw new Error(await reasonIn(response));
     const wait_s = Number(response.headers.get("Retry-After")) || 2;
     say(`The server is busy. Trying again in ${wait_s} s`, "busy");
@@ -61,15 +61,20 @@ async function analyse(file, signal) {
 function post(file, signal) {
   const body = new FormData();
   body.append("file", file);
+  return call("v1/analyze", { method: "POST", body, signal });
+}
+
+function call(path, options) {
   const headers = key.value ? { Authorization: `Bearer ${key.value.trim()}` } : {};
-  return fetch("v1/analyze", { method: "POST", body, headers, signal }).catch(() => {
-    // A server that refuses a long upload before its end may close the connection before the browser reads why.
-    keyForm.hidden = Boolean(key.value);
-    throw new Error("the upload was cut off. The server may be down, need a key, or take only smaller files");
+  return fetch(path, { headers, ...options }).catch(() => {
+    // A server that refuses a long upload may close the connection before the browser has read why.
+    throw new Error("the connection broke. The server may be down, or take only smaller files");
   });
 }
 
-function askForKey() {
+/** Before the upload, so that no video is sent in vain. */
+async function checkKey(signal) {
+  if ((await call("v1/model", { signal })).status !== 401) return;
   keyForm.hidden = false;
   key.select();
   key.focus();
@@ -84,7 +89,7 @@ async function reasonIn(response) {
 
 async function footageOf(ad, address) {
   try {
-    if (!isStill(ad)) return { copy: address, pictures: await drawKeyFrames(ad, address) };
+    if (!isStill(ad)) return await videoFootage(ad, address);
     await el("img", { src: address }).decode();
     return { pictures: [{ time_s: 0, url: address }] };
   } catch {
@@ -92,17 +97,37 @@ async function footageOf(ad, address) {
   }
 }
 
-async function drawKeyFrames(ad, address) {
+async function videoFootage(ad, address) {
+  // A browser may put off decoding while its tab is hidden.
+  if (document.hidden) await new Promise((shown) => document.addEventListener("visibilitychange", shown));
   const video = el("video", { src: address, preload: "auto", playsinline: "" });
   video.load();
   await eventOf(video, "loadedmetadata");
   if (!video.videoWidth) throw new Error("only the sound can be decoded");
+  const origin_s = await firstFrameTime(video);
+  return { copy: address, origin_s, pictures: await drawKeyFrames(ad, video, origin_s) };
+}
+
+/** Results count from the first frame shown, and a browser from wherever the file's own clock starts. */
+async function firstFrameTime(video) {
+  await seekTo(video, 0);
+  const frame = window.VideoFrame && new VideoFrame(video);
+  const time_s = (frame?.timestamp ?? 0) / 1e6;
+  frame?.close();
+  return time_s;
+}
+
+function seekTo(video, time_s) {
+  video.currentTime = time_s + INTO_FRAME_S;
+  return eventOf(video, "seeked");
+}
+
+async function drawKeyFrames(ad, video, origin_s) {
   const scale = Math.min(1, PICTURE_SIDE / Math.max(ad.width, ad.height));
   const canvas = el("canvas", { width: Math.ceil(ad.width * scale), height: Math.ceil(ad.height * scale) });
   const pictures = [];
   for (const time_s of keyTimes(ad)) {
-    video.currentTime = time_s + INTO_FRAME_S;
-    await eventOf(video, "seeked");
+    await seekTo(video, origin_s + time_s);
     canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
     pictures.push({ time_s, url: canvas.toDataURL("image/jpeg", 0.8) });
   }

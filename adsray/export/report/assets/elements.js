@@ -86,7 +86,8 @@ function footer(ads) {
     el("p", "A shot runs from one cut to the next. A scene is a run of shots that belong together."),
     el("p", "A scene has a tag when the model finds that more likely than not."),
     ads.some(isRated) &&
-      el("p", "Interestingness, from 0 to 100, is a model’s estimate and not a measure of an audience."),
+      el("p", "Interestingness, from 0 to 100, is a model’s estimate and not a measure of an audience. ",
+        "Each shot, each scene and the whole ad are rated on their own."),
     el("p.made", "Made with adsray"),
   );
 }

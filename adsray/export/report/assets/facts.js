@@ -5,16 +5,16 @@ const END_CARDS = ["endcard", "推广页"];
 
 // The built-in model gives a scene one of these. Each keeps its colour from report to report.
 const FORMAT_COLOURS = new Map([
-  ["story", "#3b6fd4"],
+  ["story", "#4466d4"],
   ["presenter", "#8457c9"],
   ["product_shot", "#c8601a"],
-  ["screen_demo", "#0f8291"],
+  ["screen_demo", "#1580a8"],
   ["animation", "#c8478c"],
-  ["montage", "#35854a"],
+  ["montage", "#558226"],
   ["text_card", "#94741a"],
   ["end_card", "#4b5468"],
 ]);
-const OTHER_COLOUR = "#747b88";
+const OTHER_COLOUR = "#7d786e";
 
 const lengthOf = (span) => span.end_s - span.start_s;
 const middleOf = (span) => (span.start_s + span.end_s) / 2;
@@ -30,10 +30,14 @@ const presentTags = (scene) => rankedTags(scene).filter((tag) => tag.score >= PR
 const hasTag = (scene, name) => scene.tags.some((tag) => tag.name === name && tag.score >= PRESENT_FROM);
 const isEndCard = ({ name }) => END_CARDS.includes(name.normalize("NFKC").toLowerCase().replace(/[\s_-]/g, ""));
 
-/** The name that a scene goes by: its format if it has one, or else its surest tag. */
-function leadTag(scene) {
-  const present = presentTags(scene);
-  return (present.find((tag) => FORMAT_COLOURS.has(tag.name) || isEndCard(tag)) ?? present[0])?.name;
+/** [scene, tag] pairs. A scene goes by its format, or else by the tag that most sets it apart in its ad. */
+function leadTags(ad) {
+  const uses = new Map(tally(ad.scenes, tagNames, () => 1));
+  return ad.scenes.map((scene) => {
+    const present = presentTags(scene);
+    const format = present.find((tag) => FORMAT_COLOURS.has(tag.name) || isEndCard(tag));
+    return [scene, (format ?? best(present, (tag) => tag.score / uses.get(tag.name)))?.name];
+  });
 }
 
 function pacingOf(ad) {
@@ -63,17 +67,18 @@ function captionsIn(ad, scene) {
   return [...new Set(inside.map((caption) => caption.text))];
 }
 
+const picturesIn = (ad, span) => ad.pictures.filter((shown) => isStill(ad) || holds(span, shown.time_s));
+
 /** Of the pictures that the report has, the one that best stands for a scene or a shot. */
 function pictureOf(ad, span) {
-  const inside = ad.pictures.filter((shown) => isStill(ad) || holds(span, shown.time_s));
   const worth = (shot) => (shot.interestingness ?? 0) + 1e-9 * lengthOf(shot);
-  return best(inside, (shown) => worth(spanAt(ad.shots, shown.time_s)));
+  return best(picturesIn(ad, span), (shown) => worth(spanAt(ad.shots, shown.time_s)));
 }
 
-/** Colours for the lead tags of these ads. Those that take the least time share a grey. */
+/** Names and colours for the scenes of these ads. The names that take the least time share a grey. */
 function paletteOf(ads) {
-  const scenes = ads.flatMap((ad) => ad.scenes);
-  const leads = tally(scenes, (scene) => [leadTag(scene)], lengthOf).map(([name]) => name);
+  const lead = new Map(ads.flatMap(leadTags));
+  const leads = tally(lead.keys(), (scene) => [lead.get(scene)], lengthOf).map(([name]) => name);
   const colours = new Map([...FORMAT_COLOURS].filter(([name]) => leads.includes(name)));
   const free = [...FORMAT_COLOURS].filter(([name]) => !colours.has(name)).map(([, colour]) => colour);
   for (const name of leads) {
@@ -81,10 +86,11 @@ function paletteOf(ads) {
   }
   const entries = [...colours].map(([name, colour]) => [tagLabel(name), colour]);
   if (colours.size && colours.size < leads.length) entries.push(["other", OTHER_COLOUR]);
-  return { entries, ofScene: (scene) => colours.get(leadTag(scene)) ?? OTHER_COLOUR };
+  return {
+    entries,
+    colourOf: (scene) => colours.get(lead.get(scene)) ?? OTHER_COLOUR,
+    nameOf: (ad, scene) => tagLabel(lead.get(scene) ?? `scene ${ad.scenes.indexOf(scene) + 1}`),
+  };
 }
 
-function sceneName(ad, scene) {
-  const lead = leadTag(scene);
-  return lead === undefined ? `scene ${ad.scenes.indexOf(scene) + 1}` : tagLabel(lead);
-}
+const sceneSummary = (scene) => `${range(scene)}: ${tagNames(scene).map(tagLabel).join(", ") || "no tag"}`;

@@ -15,8 +15,8 @@ const COLUMNS = [
 ];
 
 function median(values) {
-  const known = values.filter((value) => value != null).sort((a, b) => a - b);
-  return known.length ? (known[(known.length - 1) >> 1] + known[known.length >> 1]) / 2 : null;
+  const sorted = values.toSorted((a, b) => a - b);
+  return sorted.length ? (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2 : null;
 }
 
 class Folder {
@@ -99,7 +99,7 @@ class Folder {
   #update(most = ROWS_AT_ONCE) {
     this.#most = most;
     const found = this.rows.filter((row) => row.matches(this.#tags, this.#words)).sort(this.#compare);
-    const longest_s = found.reduce((so_far, row) => Math.max(so_far, row.ad.duration_s), 0);
+    const longest_s = found.reduce((most_s, row) => Math.max(most_s, row.ad.duration_s), 0);
     const shown = found.slice(0, most).map((row) => row.draw(this.#tags, this.#oneClock && longest_s));
     const nothing = el("tr", el("td.empty", { colspan: COLUMNS.length + 1 }, "No ad matches."));
     this.body.replaceChildren(...(shown.length ? shown : [nothing]));
@@ -128,13 +128,15 @@ class Folder {
 }
 
 function medians(rows) {
-  const middle = (value) => median(rows.map(value));
+  const middle = (value, show) => {
+    const known = rows.map(value).filter((each) => each != null);
+    return [show(median(known)), `median of ${count(known.length, "ad")}`];
+  };
   const withCard = rows.filter((row) => row.pacing.end_card_s !== null).length;
-  const note = `median of ${count(rows.length, "ad")}`;
   return [
-    figure("Interestingness", points(middle((row) => row.ad.interestingness)), `of 100, ${note}`),
-    figure("First cut", seconds(middle((row) => row.pacing.first_cut_s)), "median of those with cuts"),
-    figure("Mean shot length", seconds(middle((row) => row.pacing.mean_shot_s)), note),
+    figure("Interestingness", ...middle((row) => row.ad.interestingness, points)),
+    figure("First cut", ...middle((row) => row.pacing.first_cut_s, seconds)),
+    figure("Mean shot length", ...middle((row) => row.pacing.mean_shot_s, seconds)),
     figure("With an end card", rows.length ? `${points(withCard / rows.length)}%` : NONE, count(withCard, "ad")),
   ];
 }
@@ -168,8 +170,7 @@ class Row {
     const address = `#ad-${this.index + 1}`;
     const films = ad.scenes.map((scene) => {
       const film = filmOf(ad, scene);
-      const title = `${range(scene)}: ${tagNames(scene).map(tagLabel).join(", ") || "no tag"}`;
-      setAll(film, { title, style: { "--colour": this.palette.ofScene(scene) } });
+      setAll(film, { title: sceneSummary(scene), style: { "--colour": this.palette.colourOf(scene) } });
       return film;
     });
     this.strip = el("a", { href: address, tabindex: -1, "aria-hidden": "true" }, films);

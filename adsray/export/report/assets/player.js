@@ -7,9 +7,11 @@ class Player {
   #followers = [];
   #video = null;
   #time_s = 0;
+  #origin_s;
 
   constructor(ad) {
     this.stage = el("div.stage");
+    this.#origin_s = ad.origin_s ?? 0;
     if (ad.copy) this.#playVideo(ad);
     else this.#showPictures(ad);
   }
@@ -34,7 +36,7 @@ class Player {
   }
 
   seek(time_s) {
-    if (this.#video) this.#video.currentTime = time_s + INTO_FRAME_S;
+    if (this.#video) this.#video.currentTime = this.#origin_s + time_s + INTO_FRAME_S;
     this.#tell(time_s);
   }
 
@@ -51,7 +53,7 @@ class Player {
 
   #playVideo(ad) {
     const poster = pictureOf(ad, { start_s: 0, end_s: ad.duration_s })?.url;
-    const tick = () => this.#tell(Math.min(video.currentTime, ad.duration_s));
+    const tick = () => this.#tell(Math.min(Math.max(video.currentTime - this.#origin_s, 0), ad.duration_s));
     const glide = () => {
       tick();
       if (!video.paused) requestAnimationFrame(glide);
@@ -68,14 +70,18 @@ class Player {
 
   #showPictures(ad) {
     const image = el("img", { alt: isStill(ad) ? ad.video : "Key frame" });
-    const lack = `No ${isStill(ad) ? "picture" : "video"}: ${ad.missing}.`;
-    this.stage.replaceChildren(...[ad.pictures.length && image, ad.missing && el("p", lack)].filter(Boolean));
+    const lack = `No ${isStill(ad) ? "picture" : "video"}: ${ad.missing ?? "the report has no room for key frames"}.`;
+    const badge = el("b.badge", { hidden: isStill(ad) && "" });
+    this.stage.replaceChildren(...(ad.missing || !ad.pictures.length ? [el("p", lack)] : []));
+    if (!ad.pictures.length) return;
+    this.stage.prepend(image, badge);
     this.follow((time_s) => {
-      const spans = [spanAt(ad.shots, time_s), spanAt(ad.scenes, time_s)];
-      const nearest = () => best(ad.pictures, (shown) => -Math.abs(shown.time_s - time_s));
-      const inBoth = ad.pictures.find((shown) => spans.every((span) => holds(span, shown.time_s)));
-      const shown = inBoth ?? pictureOf(ad, spans[1]) ?? nearest();
-      if (shown && image.src !== shown.url) image.src = shown.url;
+      const [scene, shot] = [spanAt(ad.scenes, time_s), spanAt(ad.shots, time_s)];
+      // One of this scene comes first, then one of this shot, then the nearest.
+      const worth = (at_s) => 2 * holds(scene, at_s) + holds(shot, at_s) - Math.abs(at_s - time_s) / 1e4;
+      const shown = best(ad.pictures, (each) => worth(each.time_s));
+      if (image.src !== shown.url) image.src = shown.url;
+      badge.textContent = `Key frame at ${clock(shown.time_s)}`;
     });
   }
 }

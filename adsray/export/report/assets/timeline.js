@@ -1,5 +1,7 @@
 // An ad's lanes on one clock: scenes, shots, interestingness and captions.
 
+const CROWDED_FROM = 150;
+
 function timeline(ad, palette, player) {
   const slider = el("input.scrub", {
     type: "range",
@@ -10,7 +12,7 @@ function timeline(ad, palette, player) {
     oninput: () => player.seek(Number(slider.value)),
   });
   const lanes = el(
-    "div.timeline.card",
+    ad.shots.length > CROWDED_FROM ? "div.timeline.card.crowded" : "div.timeline.card",
     lane("", "ruler", ticks(ad.duration_s)),
     lane("Scenes", "scenes", sceneBlocks(ad, palette, player)),
     lane("Shots", "shots", shotBlocks(ad)),
@@ -38,25 +40,24 @@ function ticks(duration_s) {
 
 function sceneBlocks(ad, palette, player) {
   const blocks = ad.scenes.map((scene, index) => {
-    const title = `Scene ${index + 1}, ${range(scene)}: ${tagNames(scene).map(tagLabel).join(", ") || "no tag"}`;
-    const style = { ...placed(scene, ad.duration_s), "--colour": palette.ofScene(scene) };
+    const title = `Scene ${index + 1}, ${sceneSummary(scene)}`;
+    const style = { ...placed(scene, ad.duration_s), "--colour": palette.colourOf(scene) };
     const onclick = () => player.seek(scene.start_s);
-    return el("button.scene", { title, "aria-label": title, style, onclick }, el("bdi", sceneName(ad, scene)));
+    return el("button.scene", { title, "aria-label": title, style, onclick }, el("bdi", palette.nameOf(ad, scene)));
   });
   player.mark(blocks, ad.scenes);
   return blocks;
 }
 
-/** Each span is tiled with its picture, like a strip of film. */
-function filmOf(ad, span, whole_s = ad.duration_s) {
-  const shown = pictureOf(ad, span);
-  const image = shown ? { "background-image": `url("${shown.url}")` } : {};
-  return el("span.film", { style: { ...placed(span, whole_s), ...image } });
+/** A span is shared among its pictures, and each is repeated to fill its share, like a strip of film. */
+function filmOf(ad, span) {
+  const tiles = picturesIn(ad, span).map(({ url }) => el("i", { style: { "background-image": `url("${url}")` } }));
+  return el("span.film", { style: placed(span, ad.duration_s) }, tiles);
 }
 
 function shotBlocks(ad) {
   if (ad.shots.every((shot) => pictureOf(ad, shot))) return ad.shots.map((shot) => filmOf(ad, shot));
-  const cuts = ad.shots.slice(1).map((shot) => el("i.cut", { style: { left: placed(shot, ad.duration_s).left } }));
+  const cuts = ad.shots.slice(1).map((shot) => el("i.cut", { style: placed(shot, ad.duration_s) }));
   return [...ad.scenes.map((scene) => filmOf(ad, scene)), ...cuts];
 }
 
@@ -66,14 +67,15 @@ const peakOf = (ad) => best(ratedSpans(ad), (span) => span.interestingness);
 
 /** A line through the middle of each shot. It is level there, so it never overshoots a score. */
 function curve(ad) {
-  const at = (span) => [(100 * middleOf(span)) / ad.duration_s, 100 * (1 - span.interestingness)];
+  const peak = peakOf(ad);
+  const ceiling = Math.min(Math.floor(5 * peak.interestingness + 1) / 5, 1);
+  const at = (span) => [(100 * middleOf(span)) / ad.duration_s, 100 * (1 - span.interestingness / ceiling)];
   const dots = ratedSpans(ad).map(at);
   const bends = dots.slice(1).map(([x, y], index) => {
     const between = (dots[index][0] + x) / 2;
     return `C${between},${dots[index][1]} ${between},${y} ${x},${y}`;
   });
   const line = `M0,${dots[0][1]} H${dots[0][0]} ${bends.join(" ")} H100`;
-  const peak = peakOf(ad);
   const [left, top] = at(peak);
   const label = `Interestingness peaks at ${points(peak.interestingness)}, at ${range(peak)}`;
   return [
@@ -84,7 +86,7 @@ function curve(ad) {
       el("svg:path.area", { d: `${line} V100 H0 Z` }),
       el("svg:path.line", { d: line }),
     ),
-    el("span.axis", el("span", "100"), el("span", "0")),
+    el("span.axis", el("span", points(ceiling)), el("span", "0")),
     el("span.peak", { style: { left: `${left}%`, top: `${top}%` } }, el("b", points(peak.interestingness))),
   ];
 }
