@@ -43,8 +43,8 @@ def seconds_on_ray(videos: list[str]) -> float:
         actors = min(capacity().cpus, len(videos))
 
         class Extract(extract.Extract):
-            def load(self, keys: frozenset[str]) -> None:
-                super().load(keys)
+            def load(self, *arguments: Any) -> None:
+                super().load(*arguments)
                 tempfile.mkstemp(".loaded", dir=scratch)
                 while len(list(Path(scratch).glob("*.loaded"))) < actors:
                     time.sleep(0.02)
