@@ -48,7 +48,7 @@ def test_its_commands_pass_shellcheck(file):
 
 
 def test_shell_scripts_pass_shellcheck():
-    check("shellcheck", ".ci/run", *ROOT.glob("cluster/*.sh"))
+    check("shellcheck", ".ci/run", *ROOT.glob("cluster/*.sh"), *ROOT.glob("jobs/*.sh"))
 
 
 def test_aws_nodes_are_requests_that_ec2_takes():

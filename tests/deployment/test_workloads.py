@@ -1,6 +1,8 @@
 """Jobs and Serve configs. KubeRay's schemas are not at hand, so its files are checked by their parts."""
 
+import os
 import shlex
+import subprocess
 from importlib.metadata import version
 
 import pytest
@@ -32,6 +34,22 @@ def test_the_runtime_environment_has_only_fields_that_ray_knows(monkeypatch):
     written = load("jobs/runtime_env.yaml")
     assert set(written) <= RuntimeEnv.known_fields
     assert RuntimeEnv(**written).has_working_dir()
+
+
+@pytest.mark.parametrize("job", sorted(ROOT.glob("jobs/*.sh")), ids=lambda file: file.stem)
+def test_a_job_is_a_command_that_adsray_takes_and_writes_only_where_its_role_may(job, tmp_path):
+    (tmp_path / "python").write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
+    (tmp_path / "python").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+
+    def options(*given):
+        words = subprocess.check_output(["sh", job, *given], env=environment, text=True).splitlines()
+        assert words[:2] == ["-m", "adsray"]
+        return vars(build_parser().parse_args(words[2:]))
+
+    usual = options("s3://ads/")
+    assert all(usual[name].startswith("s3://ads/out/") for name in {"store", "out"} & usual.keys())
+    assert options("s3://ads", "--store", "s3://my store")["store"] == "s3://my store"
 
 
 @pytest.mark.parametrize("name", SERVE_CONFIGS)
