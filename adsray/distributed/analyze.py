@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from ray.util.metrics import Counter
-
 from adsray.core.results import Analysis, Failure
 from adsray.distributed.actors import MOST_BLOCKS, Pool, Stage, through_actors
 from adsray.distributed.capacity import capacity
@@ -36,10 +34,7 @@ def analyze_on_ray(
     items = [(entry, descriptions_by_address.get(entry.address, "")) for entry in entries]
     blocks = min(math.ceil(len(items) / _VIDEOS_PER_BLOCK), MOST_BLOCKS)
     with ray_running():
-        videos = Counter("adsray_analyses", "Videos analyzed", tag_keys=("outcome",))
         pools = [Pool(Analyze, capacity().cpus, _ACTOR_BYTES)]
-        for result in through_actors(
+        yield from through_actors(
             "adsray-analyze", items, pools, (store, model), blocks=blocks, in_order=True
-        ):
-            videos.inc(tags={"outcome": "failed" if isinstance(result, Failure) else "done"})
-            yield result
+        )

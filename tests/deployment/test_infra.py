@@ -39,6 +39,13 @@ def test_monitoring_is_valid_compose_on_loopback():
     assert services["grafana"]["environment"]["GF_SERVER_HTTP_ADDR"] == "127.0.0.1"
 
 
+def test_prometheus_shows_rays_token_to_the_dashboard_and_to_the_nodes():
+    [job] = load("infra/monitoring/prometheus.yml")["scrape_configs"]
+    [secret] = load("infra/monitoring/compose.yaml")["services"]["prometheus"]["secrets"]
+    for client in (job, *job["http_sd_configs"]):
+        assert client["authorization"] == {"credentials_file": f"/run/secrets/{secret}"}
+
+
 def test_promtool_accepts_the_config_and_the_boards_queries(tmp_path):
     rules = [{"record": f"query_{number}", "expr": query} for number, query in enumerate(QUERIES)]
     (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "board", "rules": rules}]}))
