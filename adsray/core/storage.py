@@ -77,6 +77,13 @@ def list_names(folder: Address) -> list[str]:
 
 
 @patient
+def size_bytes(address: Address) -> int:
+    """Zero where the storage does not tell."""
+    with opened(address, "read") as (files, path):
+        return files.size(path) or 0
+
+
+@patient
 def read_bytes(address: Address) -> bytes:
     with opened(address, "read") as (files, path):
         # Otherwise s3fs spends a request on the size, to see whether it can read in parts.

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import webencodings
@@ -34,10 +34,8 @@ def at(place: Address) -> Iterator[None]:
 
 
 def read_file(address: Address) -> bytes:
-    files, path = storage.locate(address)
-    with suppress(OSError):  # `read_bytes` explains it.
-        if (files.size(path) or 0) > MAX_FILE_MB * 2**20:
-            raise AdsrayError(f"{address}: is larger than the limit for label files, {MAX_FILE_MB} MB")
+    if storage.size_bytes(address) > MAX_FILE_MB * 2**20:
+        raise AdsrayError(f"{address}: is larger than the limit for label files, {MAX_FILE_MB} MB")
     return storage.read_bytes(address)
 
 

@@ -10,6 +10,8 @@ from adsray.core import outages, storage
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.core.outages import OutageError
 from adsray.features.filling import fetch
+from adsray.labels.files import read_file
+from adsray.media.inputs import find_videos
 
 CONTENT = b"content"
 HANG_UP = 0
@@ -93,10 +95,11 @@ def test_a_long_outage_ends_the_run_and_blames_no_video(server, tmp_path, monkey
         fetch("s3://ads/a", 1, tmp_path)
 
 
-def test_a_wrong_endpoint_is_named_without_a_wait(server, caplog):
+@pytest.mark.parametrize("reach", [storage.exists, read_file, lambda address: find_videos([address])])
+def test_a_wrong_endpoint_is_named_without_a_wait(server, caplog, reach):
     stop(server)
     with pytest.raises(AdsrayError, match=f"Could not connect .*127.0.0.1:{server.server_port}"):
-        storage.exists("s3://ads/a")
+        reach("s3://ads/a")
     assert "Trying again" not in caplog.text
 
 
