@@ -15,7 +15,7 @@ from tests.media.videos import card, number_of
 
 CURRENT_SCENE = ".scene[aria-current=true]"
 AFTER_SEEKING = """video => new Promise((done) => {
-  const isReady = () => !video.seeking && video.readyState >= 2;
+  const isReady = () => video.error || (!video.seeking && video.readyState >= 2);
   const check = () => (isReady() ? done(video.currentTime) : setTimeout(check, 20));
   check();
 })"""

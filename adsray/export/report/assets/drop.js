@@ -3,7 +3,7 @@
 const MOST_TRIES = 4;
 const MOST_SHOTS = 240;
 const PICTURE_SIDE = 480;
-const DECODER_PATIENCE_MS = 10_000;
+const DECODER_PATIENCE_MS = 30_000;
 
 const status = el("p.status", { role: "status" });
 const report = el("div");
