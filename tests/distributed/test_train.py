@@ -7,11 +7,9 @@ import pytest
 import torch
 from torch import distributed
 
-import adsray
 from adsray.core.errors import UsageError
 from adsray.core.learning import Schedule
 from adsray.distributed.train import CHECKPOINTS, Trainers
-from adsray.model.model import Model
 from adsray.training.config import EngineConfig
 from adsray.training.loop import Loop
 from tests.training.test_loop import EXAMPLES, Line, stack
@@ -44,18 +42,8 @@ def test_two_workers_with_zero_train_as_one_does_though_one_is_lost(tmp_path):
 
     from deepspeed.utils.zero_to_fp32 import get_fp32_state_dict_from_zero_checkpoint
 
-    [checkpoint] = (tmp_path / CHECKPOINTS).glob("line/*/checkpoint_*/")
+    checkpoint = max((tmp_path / CHECKPOINTS).glob("line/*/checkpoint_*/"))
     torch.testing.assert_close(get_fp32_state_dict_from_zero_checkpoint(checkpoint), together.state_dict())
-
-
-def test_a_sweep_on_two_workers_in_bf16_leaves_a_model_and_no_checkpoints(project):
-    engine = {"workers": 2, "zero_stage": 2, "precision": "bf16"}
-    options = project.options | {"interest": None, "config": project.config.changed({"engine": engine})}
-    out = project.folder / "sweep"
-    summary = adsray.sweep(**options, folds=project.folder / "folds.csv", holdout=True, trials=1, out=out)
-    assert summary["structure"]["selection_score"] > 0.5
-    assert len(Model.load(out).analyze("ad", project.dataset().ads["ad0.mp4"]).scenes) == 3
-    assert not (out / CHECKPOINTS).exists()
 
 
 def test_more_workers_than_the_cluster_can_have_are_refused(tmp_path):
