@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A command to run tests and the demo under, such as a network sandbox.
 RUN ?=
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test test-cluster lint lock
 
 setup: .venv/ready
 
@@ -18,6 +18,10 @@ demo: setup
 
 test: setup
 	$(RUN) $(BIN)/pytest
+
+# The drills of docs/clusters.md. They need SeaweedFS, which .ci/run puts in .venv/tools.
+test-cluster: setup
+	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" $(RUN) $(BIN)/pytest tests/cluster
 
 lint: setup
 	$(BIN)/ruff check
