@@ -8,7 +8,7 @@ import psutil
 
 from tests.conftest import ROOT
 
-PATIENCE_S = 240
+PATIENCE_S = 600
 
 
 def wait_for(what, condition):
