@@ -6,7 +6,9 @@ http_options:
   port: 8000
 controller_options:  # So that a client gets a proper answer even if its Endpoint replica dies.
   runtime_env:
-    env_vars: {RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH: adsray.distributed.serve.proxy.middlewares}
+    env_vars:
+      RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH: adsray.distributed.serve.proxy.middlewares
+      RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S: "60"
 applications:
   - name: adsray
     import_path: adsray.distributed.serve:application

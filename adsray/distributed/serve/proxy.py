@@ -8,9 +8,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adsray.distributed.serve.refusals import LOST, refusal
 
-CONTROLLER_OPTIONS = {
-    "runtime_env": {"env_vars": {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middlewares"}}
+_VARIABLES = {
+    "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middlewares",
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60",  # With Serve's 5 s, a busy machine fails to start.
 }
+CONTROLLER_OPTIONS = {"runtime_env": {"env_vars": _VARIABLES}}
 """The proxies inherit the controller's environment."""
 LINGER_S = 10.0
 
