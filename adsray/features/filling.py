@@ -111,7 +111,8 @@ def content_of(video: Path) -> str:
 
 def fetch(address: str, size: int, scratch: Path) -> Path:
     """The video as a readable local file: itself, or a download in `scratch`."""
-    check_size(size)
+    if size:  # A broken link has none either, and only opening it tells it from an empty file.
+        check_size(size)
     try:
         if storage.is_local(address):
             with storage.opened(address, "read") as (_, path), Path(path).open("rb"):

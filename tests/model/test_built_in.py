@@ -33,8 +33,9 @@ def test_it_needs_no_option_and_a_second_format_decodes_nothing(rendered_ad, tmp
     folder.mkdir()
     shutil.copy(rendered_ad[0], folder / "b.mp4")
     (folder / "a.mp4").write_bytes(b"")
-    failure, analysis = adsray.analyze(folder)
-    assert failure.error.code == "empty_file"
+    (folder / "c.mp4").symlink_to(folder / "gone.mp4")
+    empty, analysis, broken_link = adsray.analyze(folder)
+    assert (empty.error.code, broken_link.error.code) == ("empty_file", "unavailable")
     assert scores_of("end_card", analysis)[-1] > max(0.5, scores_of("end_card", analysis)[0])
     assert 0 < analysis.interestingness < 1
 
