@@ -43,7 +43,7 @@ def test_prometheus_shows_rays_token_to_the_dashboard_and_to_the_nodes():
     [job] = load("infra/monitoring/prometheus.yml")["scrape_configs"]
     [secret] = load("infra/monitoring/compose.yaml")["services"]["prometheus"]["secrets"]
     for client in (job, *job["http_sd_configs"]):
-        assert client["authorization"] == {"credentials_file": f"/run/secrets/{secret}"}
+        assert client["authorization"] == {"type": "Bearer", "credentials_file": f"/run/secrets/{secret}"}
 
 
 def test_promtool_accepts_the_config_and_the_boards_queries(tmp_path):
