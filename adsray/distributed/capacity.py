@@ -57,7 +57,8 @@ def _node_types() -> list[_NodeType]:
 
 def _cluster_file() -> dict[str, Any]:
     """The one that this cluster's autoscaler was started with, if it runs on this machine."""
-    logs = ray._private.worker.global_worker.node.get_logs_dir_path()
+    node = ray._private.worker.global_worker.node
+    logs = node.get_logs_dir_path() if node else ""  # A Ray Client has no node.
     for process in psutil.process_iter(["cmdline", "cwd"]):
         options = dict(word.partition("=")[::2] for word in process.info["cmdline"] or ())
         if options.get("--logs-dir") == logs and (file := options.get("--autoscaling-config")):

@@ -16,7 +16,7 @@ def wait_for(what, condition):
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {PATIENCE_S} s for {what}"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return value
 
 
