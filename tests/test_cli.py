@@ -82,3 +82,8 @@ def test_analyze_loads_neither_ray_nor_deepspeed(trained_project):
         "analyze", "--store", trained_project.store.address, "--model", trained_project.folder
     )
     assert modules & {"torch", "ray", "deepspeed"} == {"torch"}
+
+
+def test_a_few_local_files_need_no_ray(rendered_ad, tmp_path):
+    for command in (["extract", "--store", str(tmp_path)], ["analyze"]):
+        assert "ray" not in imported_by(*command, str(rendered_ad[0]))

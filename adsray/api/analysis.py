@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import tee
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from adsray.api.cluster import has_cluster
 from adsray.api.features import extract_sources
 from adsray.api.inputs import Inputs, find_sources, open_store
 from adsray.core import storage
@@ -83,7 +83,7 @@ def analyze_lazily(
 
     def results() -> Iterator[Result]:
         entries = _extracted(sources, opened, recipe, load) if sources else stored
-        if _has_cluster() and not storage.is_local(opened.address):
+        if not storage.is_local(opened.address) and has_cluster():
             from adsray.distributed.analyze import analyze_on_ray
 
             yield from analyze_on_ray(list(entries), opened, load(), described)
@@ -121,16 +121,7 @@ def _extracted(
     from adsray.features.local import extract_in_order
 
     # Workers cannot see local files, and one object is done before embedded Ray would have started.
-    if any(storage.is_local(source.address) for source in sources) or (
-        len(sources) == 1 and not _has_cluster()
-    ):
+    on_this_disk = any(storage.is_local(source.address) for source in sources)
+    if on_this_disk or (len(sources) == 1 and not has_cluster()):
         return extract_in_order(sources, store, recipe, meanwhile=load)
     return extract_sources(sources, store.address, recipe).entries
-
-
-def _has_cluster() -> bool:
-    if "RAY_ADDRESS" not in os.environ:
-        return False  # Without importing Ray, which takes a second.
-    from adsray.distributed.cluster import cluster_address
-
-    return bool(cluster_address())

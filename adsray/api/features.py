@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from adsray.api.cluster import has_ray
 from adsray.api.inputs import Inputs, find_sources
-from adsray.core.storage import Address
+from adsray.core.storage import Address, is_local
 
 if TYPE_CHECKING:
     from adsray.features.extraction import Extraction
+    from adsray.features.filling import Job
     from adsray.features.recipe import Recipe
+    from adsray.features.store import Entry, Store
     from adsray.media.inputs import Source
     from adsray.training.config import Config
+
+_MOST_WITHOUT_RAY = 8
+"""So few local files are done in about the time that embedded Ray and its actors take to start."""
 
 
 def extract(inputs: Inputs, *, store: Address, config: Config | Address = "default") -> Extraction:
@@ -44,8 +50,17 @@ def download(config: Config | Address = "default") -> None:
 
 
 def extract_sources(sources: Sequence[Source], store: Address, recipe: Recipe) -> Extraction:
-    from adsray.distributed.extract import extract_on_ray
     from adsray.features.extraction import extract_missing
     from adsray.features.store import Store
 
-    return extract_missing(sources, Store(store, create=True), recipe, extract_on_ray)
+    return extract_missing(sources, Store(store, create=True), recipe, _where_it_is_quickest)
+
+
+def _where_it_is_quickest(jobs: Sequence[Job], store: Store, recipe: Recipe) -> Iterator[Entry]:
+    if len(jobs) <= _MOST_WITHOUT_RAY and all(is_local(job.entry.address) for job in jobs) and not has_ray():
+        from adsray.features.local import extract_here
+
+        return extract_here(jobs, store, recipe)
+    from adsray.distributed.extract import extract_on_ray
+
+    return extract_on_ray(jobs, store, recipe)

@@ -19,30 +19,28 @@ _idle: dict[tuple[int, Recipe], Extractor] = {}
 def extract_in_order(
     sources: Sequence[Source], store: Store, recipe: Recipe, *, meanwhile: Callable[[], object] = lambda: None
 ) -> Iterator[Entry]:
-    """Each source's row for the index, as soon as the store has its features.
-
-    `meanwhile` is called whenever the decoder has started on a video, and can work on without this process.
-    """
+    """Each source's row for the index, as soon as the store has its features."""
     done, jobs = plan(sources, store, recipe)
     stored = {entry.address: entry for entry in done}
     waiting = {job.entry.address: job for job in jobs}
-
-    def fill(job: Job, extractor: Extractor) -> Entry:
-        with prepared_job(job, store, recipe, extractor.prepare) as started:
-            meanwhile()
-            return finish_job(started, store, recipe, extractor.encode)
-
-    def fill_all() -> Iterator[Entry]:
-        with warm_extractor(recipe) as extractor:
-            for source in sources:
-                if job := waiting.get(source.address):
-                    yield fill(job, extractor)
-
-    fresh = indexed(fill_all(), store)
+    in_order = [waiting[source.address] for source in sources if source.address in waiting]
+    fresh = indexed(extract_here(in_order, store, recipe, meanwhile), store)
     for source in sources:
         yield stored.get(source.address) or next(fresh)
     if jobs:
         next(fresh, None)  # At its end it writes the index, and gives the extractor back.
+
+
+def extract_here(
+    jobs: Sequence[Job], store: Store, recipe: Recipe, meanwhile: Callable[[], object] = lambda: None
+) -> Iterator[Entry]:
+    """`meanwhile` is called whenever the decoder has started on a video, and can work on by itself."""
+    with warm_extractor(recipe) as extractor:
+        for job in jobs:
+            with prepared_job(job, store, recipe, extractor.prepare) as started:
+                meanwhile()
+                entry = finish_job(started, store, recipe, extractor.encode)
+            yield entry
 
 
 @contextmanager
