@@ -1,7 +1,7 @@
 """Fills a store: works out what is missing, and takes one video at a time through the two stages."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,8 +62,12 @@ def _stored_among(contents: set[str], key: str, store: Store, videos_in_store: i
     return contents & store.contents_with(key)
 
 
-def fill(job: Job, store: Store, extractor: Extractor) -> Entry:
+def fill(
+    job: Job, store: Store, extractor: Extractor, meanwhile: Callable[[], object] = lambda: None
+) -> Entry:
+    """`meanwhile` is called once the decoder has started, and can work on by itself."""
     with prepared_job(job, store, extractor.recipe, extractor.prepare) as started:
+        meanwhile()
         return finish_job(started, store, extractor.recipe, extractor.encode)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from adsray.features.extraction import indexed
-from adsray.features.filling import Job, finish_job, plan, prepared_job
+from adsray.features.filling import Job, fill, plan
 from adsray.features.recipe import Recipe
 from adsray.features.runtime import usable_threads
 from adsray.features.stages import Extractor
@@ -34,13 +34,9 @@ def extract_in_order(
 def extract_here(
     jobs: Sequence[Job], store: Store, recipe: Recipe, meanwhile: Callable[[], object] = lambda: None
 ) -> Iterator[Entry]:
-    """`meanwhile` is called whenever the decoder has started on a video, and can work on by itself."""
     with warm_extractor(recipe) as extractor:
         for job in jobs:
-            with prepared_job(job, store, recipe, extractor.prepare) as started:
-                meanwhile()
-                entry = finish_job(started, store, recipe, extractor.encode)
-            yield entry
+            yield fill(job, store, extractor, meanwhile)
 
 
 @contextmanager

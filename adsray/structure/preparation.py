@@ -11,6 +11,7 @@ import torch
 from adsray.core.arrays import Floats, Ints
 from adsray.core.errors import UsageError
 from adsray.features.ad import AdFeatures
+from adsray.features.prompts import EmbedPrompts
 from adsray.labels.types import LabelledScene, Tag
 from adsray.structure.batch import Batch, joined
 from adsray.structure.bert import Bert
@@ -19,7 +20,7 @@ from adsray.structure.excerpts import Reader, Windows, restrict
 from adsray.structure.learner import Example
 from adsray.structure.lenses import GROUPS, Lenses, Sample
 from adsray.structure.network import Network, Widths
-from adsray.structure.prompts import Directions, EmbedPrompts
+from adsray.structure.prompts import Directions
 from adsray.structure.truth import Truth
 
 LabelledAd = tuple[AdFeatures, Sequence[LabelledScene]]

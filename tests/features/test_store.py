@@ -1,6 +1,5 @@
 import os
 import shutil
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -11,10 +10,10 @@ from adsray.core.errors import VideoError
 from adsray.core.time import clip_count
 from adsray.features.config import EncoderConfig, FeaturesConfig
 from adsray.features.extraction import extract_missing
-from adsray.features.filling import fill, plan
+from adsray.features.filling import plan
 from adsray.features.imported import resample
+from adsray.features.local import extract_here
 from adsray.features.recipe import Recipe
-from adsray.features.stages import Extractor
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 from tests.features.tiny import tiny_picture_model
@@ -25,11 +24,6 @@ from tests.media.videos import footage, write_video
 def encoders(tmp_path_factory):
     sources = [tiny_picture_model(tmp_path_factory.mktemp("encoder"), seed) for seed in (0, 1)]
     return [EncoderConfig(kind="picture", source=source) for source in sources]
-
-
-def extract_here(jobs, store, recipe):
-    with closing(Extractor(recipe, threads=1)) as extractor:
-        yield from (fill(job, store, extractor) for job in jobs)
 
 
 class Workplace:
