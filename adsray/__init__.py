@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from adsray.api.training import add_scenes, run, sweep, train
     from adsray.core.errors import AdsrayError
     from adsray.core.results import Analysis, Failure
+else:
+    # A subpackage takes its name here when it is first imported. `adsray.search` is to be the function.
+    import_module("adsray.search")
+    del search
 
 __all__ = [
     "AdsrayError",

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from adsray.analysis.analyzer import analyze_ad
 from adsray.features.runtime import usable_threads
 from adsray.features.stages import Extractor
 from adsray.model.model import Model
@@ -32,14 +33,14 @@ def main() -> None:
     arguments = parser.parse_args()
     model = Model.load(arguments.model)
     with closing(Extractor(model.recipe, usable_threads())) as extractor:
-        model.analyze("warm-up", extractor.features(arguments.videos[0]))
+        analyze_ad("warm-up", extractor.features(arguments.videos[0]), model)
         for video in arguments.videos:
             with timed("features"):
                 ad = extractor.features(video)
             with timed("scenes"):
-                replace(model, interest=None).analyze(video.name, ad)
+                analyze_ad(video.name, ad, replace(model, interest=None))
             with timed("scenes and interest"):
-                model.analyze(video.name, ad)
+                analyze_ad(video.name, ad, model)
     without_s = seconds["features"] + seconds["scenes"]
     added_s = seconds["scenes and interest"] - seconds["scenes"]
     print(

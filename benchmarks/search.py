@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from adsray.features.parts import vectors_of, vectors_table
 from adsray.features.store import Store
-from adsray.lookup.index import SceneIndex
-from adsray.lookup.scenes import scene_table
+from adsray.search.index import SceneIndex
+from adsray.search.scenes import scene_table
 from adsray.structure.vectors import unit
 
 ROUNDS = 40

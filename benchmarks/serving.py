@@ -32,6 +32,7 @@ from extraction import seconds_on_ray
 from ray import serve
 
 import adsray
+from adsray.analysis.analyzer import analyze_ad
 from adsray.demo.tour import free_port
 from adsray.distributed.cluster import environment
 from adsray.distributed.serve import Settings, application
@@ -125,7 +126,7 @@ def latency(videos: list[Path]) -> None:
     with closing(Extractor(model.recipe, usable_threads())) as extractor:
 
         def in_python(video: Path) -> None:
-            expected[video] = model.analyze(video.name, extractor.features(video)).model_dump(mode="json")
+            expected[video] = analyze_ad(video.name, extractor.features(video), model).model_dump(mode="json")
 
         before_s, replies = twice(in_python), []
         with endpoint() as url:

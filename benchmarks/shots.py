@@ -26,7 +26,7 @@ NEAR_S = 0.3
 def read(path: Path, cpu_s: Counter[str]) -> Timeline:
     started = time.process_time()
     with VideoPass(path) as video:
-        for _ in video.pictures():
+        for _ in video.frames():
             pass
         decoded = time.process_time()
         timeline = video.timeline()

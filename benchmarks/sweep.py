@@ -18,12 +18,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from adsray.distributed.sweep import sweep_on_ray
-from adsray.export.sweep_folder import SweepFolder
 from adsray.features.store import Store
-from adsray.training.plan import Plan
 from adsray.training.request import Request
-from adsray.training.stopping import EarlyStopping
-from adsray.training.trial import Split, Trial, splits_of
+from adsray.training.sweep.plan import Plan
+from adsray.training.sweep.state import SweepFolder
+from adsray.training.sweep.stopping import EarlyStopping
+from adsray.training.sweep.trial import Split, Trial, splits_of
 
 SHUFFLES = 1000
 

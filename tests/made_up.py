@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from adsray.core.tables import to_csv
 from adsray.core.time import CLIP_S
-from adsray.export.tables import to_csv
 from adsray.features import parts
 from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, Recipe
 from adsray.features.store import Entry, Store

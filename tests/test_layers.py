@@ -7,8 +7,8 @@ import pytest
 
 from tests.conftest import ROOT
 
-LAYERS = """core media features labels metrics structure interest model training export lookup distributed
-    api demo cli"""
+LAYERS = """core media features labels metrics structure interest model analysis search training export
+    serving distributed api demo cli"""
 RANK = {name: rank for rank, name in enumerate(LAYERS.split())}
 
 

@@ -64,7 +64,6 @@ def analyze_lazily(
     """As `analyze`, with each result given as soon as it is known."""
     from adsray.labels import read_descriptions, read_tags
     from adsray.labels.descriptions import descriptions_by_address
-    from adsray.model.analyzer import analyze_entry
     from adsray.model.folder import recipe_in
 
     if not inputs and store is None:
@@ -89,6 +88,8 @@ def analyze_lazily(
             yield from analyze_on_ray(list(entries), opened, load(), described)
         else:
             for entry in entries:
+                from adsray.analysis.analyzer import analyze_entry
+
                 yield analyze_entry(entry, opened, load(), described.get(entry.address, ""))
 
     return iter(progress_bar("Analyzing", results(), len(sources or stored)))

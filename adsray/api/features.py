@@ -32,9 +32,9 @@ def extract(inputs: Inputs, *, store: Address, config: Config | Address = "defau
 
 def download(config: Config | Address = "default") -> None:
     """Fetch a config's encoders and prepare them for this machine. Later work then needs no network."""
-    from adsray.features.hub import model_folder
     from adsray.features.prompts import prompt_embedder
     from adsray.features.recipe import Recipe
+    from adsray.features.runtime.hub import model_folder
     from adsray.features.stages import get_ready
     from adsray.structure.prompts import general_prompts
     from adsray.training.config import load_config

@@ -10,7 +10,7 @@ from adsray.core.results import Hit
 from adsray.core.storage import Address
 
 if TYPE_CHECKING:
-    from adsray.lookup.index import SceneIndex
+    from adsray.search.index import SceneIndex
 
 
 def search(
@@ -32,7 +32,7 @@ def search(
 
 def scene_index(*, store: Address | None = None, model: Address | None = None) -> SceneIndex:
     """The store's scenes, loaded once for many searches with `by_words` and `like`."""
-    from adsray.lookup.index import SceneIndex
+    from adsray.search.index import SceneIndex
 
     return SceneIndex.of(open_store(store), model)
 

@@ -73,8 +73,8 @@ def run(
     from adsray.distributed.cluster import ray_running
     from adsray.distributed.sweep import sweep_on_ray
     from adsray.features.store import Store
-    from adsray.training.plan import Plan
     from adsray.training.request import Request
+    from adsray.training.sweep.plan import Plan
 
     request = Request.read(**options)
     plan = Plan.read(

@@ -14,6 +14,7 @@ import numpy as np
 from adsray.core.arrays import Floats
 
 CLIP_S = 0.5
+CLIP_RATE = 1 / CLIP_S
 
 
 class Span(NamedTuple):
@@ -27,7 +28,12 @@ class Span(NamedTuple):
 
 def clip_count(duration_s: float) -> int:
     """How many clip middles fall inside a video. The shortest video still has one clip."""
-    return max(1, math.ceil(duration_s / CLIP_S - 0.5))
+    return max(1, samples_before(duration_s, CLIP_RATE))
+
+
+def samples_before(time_s: float, rate: float) -> int:
+    """Of those taken `rate` times a second, each in the middle of its interval."""
+    return math.ceil(time_s * rate - 0.5)
 
 
 def clip_middle_s(clip: int) -> float:
@@ -36,7 +42,7 @@ def clip_middle_s(clip: int) -> float:
 
 def clips_of(span: Span, count: int) -> slice:
     """The clips whose pictures lie in a span, or the nearest one if none does."""
-    first, end = (min(max(math.ceil(time_s / CLIP_S - 0.5), 0), count) for time_s in span)
+    first, end = (min(max(samples_before(time_s, CLIP_RATE), 0), count) for time_s in span)
     if first < end:
         return slice(first, end)
     nearest = min(int((span.start_s + span.end_s) / 2 / CLIP_S), count - 1)

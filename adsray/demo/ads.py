@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from adsray.core import storage
 from adsray.core.formats import write_json
+from adsray.core.tables import to_csv
 from adsray.demo.pictures import END_CARD, HEIGHT, PLACES, PRODUCT, WIDTH, Brand, Setting, write
-from adsray.export.tables import to_csv
 
 _FPS = 25
 _FRAME = (640, 360)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from adsray.analysis.analyzer import analyze_entry
 from adsray.core.results import Analysis, Failure
 from adsray.distributed.actors import MOST_BLOCKS, Pool, Stage, through_actors
 from adsray.distributed.capacity import capacity
 from adsray.distributed.cluster import ray_running
 from adsray.features.store import Entry, Store
-from adsray.model.analyzer import analyze_entry
 from adsray.model.model import Model
 
 _VIDEOS_PER_BLOCK = 16

@@ -20,12 +20,12 @@ from adsray.core.errors import AdsrayError
 from adsray.core.progress import say
 from adsray.distributed.cluster import environment
 from adsray.distributed.train import MOST_FAILURES, Trainers
-from adsray.export.sweep_folder import SweepFolder
 from adsray.training.dataset import Dataset
-from adsray.training.plan import Plan
-from adsray.training.stopping import EarlyStopping
+from adsray.training.sweep.plan import Plan
+from adsray.training.sweep.state import SweepFolder
+from adsray.training.sweep.stopping import EarlyStopping
+from adsray.training.sweep.trial import Experiment, Trial
 from adsray.training.tasks import Task, tasks_for
-from adsray.training.trial import Experiment, Trial
 
 logger = logging.getLogger("adsray.scores")
 

@@ -14,13 +14,13 @@ from adsray.core.progress import say
 from adsray.distributed.cluster import ray_running
 from adsray.distributed.search import Job, search
 from adsray.distributed.train import Trainers
-from adsray.export.sweep_folder import SweepFolder
 from adsray.training.dataset import Dataset
 from adsray.training.folds import folds_for, split_off_test
-from adsray.training.plan import Plan
 from adsray.training.request import Request
+from adsray.training.sweep.plan import Plan
+from adsray.training.sweep.state import SweepFolder
+from adsray.training.sweep.trial import Experiment, Trial
 from adsray.training.tasks import score_model, tasks_for
-from adsray.training.trial import Experiment, Trial
 
 
 def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, out: storage.Address) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import html
 
+from adsray.analysis.pacing import present_tags
 from adsray.core.results import Analysis, Scene
-from adsray.export.pacing import present_tags
 from adsray.export.text import one_line
 
 

@@ -12,11 +12,11 @@ from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
 
+from adsray.analysis.pacing import present_tags
 from adsray.core import storage
 from adsray.core.errors import UsageError, bulleted
 from adsray.core.results import Analysis, Scene
 from adsray.export.frames import FramedScene, framed_scenes, rate_of
-from adsray.export.pacing import present_tags
 from adsray.export.text import one_line
 from adsray.labels.label_studio import NAME_KEY
 from adsray.labels.tags import NO_TAG

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from adsray.analysis.pacing import pacing_of, present_tags
 from adsray.core.results import Analysis, Result
-from adsray.export.pacing import pacing_of, present_tags
-from adsray.export.tables import csv_lines
+from adsray.core.tables import csv_lines
 
 Row = dict[str, Any]
 

@@ -10,8 +10,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from adsray.analysis.pacing import pacing_of, present_tags
 from adsray.core.results import Analysis, Hit, Result, Scene
-from adsray.export.pacing import pacing_of, present_tags
 from adsray.export.text import one_line
 
 _COLUMNS_FROM = 64

@@ -8,11 +8,11 @@ from urllib.parse import quote
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from adsray.analysis.pacing import present_tags
 from adsray.core import storage
 from adsray.core.results import Analysis
 from adsray.export.chapters import scene_title
 from adsray.export.frames import FramedScene, framed_scenes, rate_of
-from adsray.export.pacing import present_tags
 from adsray.export.text import one_line
 
 _DROP_FRAME_RATES = (30000 / 1001, 60000 / 1001)

@@ -1,10 +1,11 @@
 """Everything that a model is told about one ad."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from adsray.core.arrays import Floats
 from adsray.core.results import Caption
+from adsray.core.time import Span
 from adsray.media.timeline import Timeline
 
 
@@ -24,5 +25,7 @@ class AdFeatures:
     """[captions, width]"""
     encoded: Mapping[str, Floats] = field(default_factory=dict)
     """Each encoder's output by its name in the config, fused or not."""
+    unread_text: Sequence[Span] = ()
+    """When text is on screen that no recogniser could read."""
     description: str = ""
     """What the user says that the ad is about."""

@@ -9,11 +9,11 @@ from pathlib import Path
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.core.outages import OutageError
-from adsray.features.hub import file_digest
-from adsray.features.imported import import_array
+from adsray.features.extractors.arrays import import_array
 from adsray.features.parts import timeline_in, vectors_table
 from adsray.features.prepare import Prepared
 from adsray.features.recipe import CAPTIONS, TIMELINE, Recipe
+from adsray.features.runtime.hub import file_digest
 from adsray.features.stages import EncodeStage, Extractor, PrepareStage
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import Source

@@ -16,7 +16,7 @@ from adsray.media.timeline import Timeline
 from adsray.media.types import Reader
 
 if TYPE_CHECKING:
-    from adsray.features.ocr import Ocr
+    from adsray.features.extractors.ocr.models import Ocr
 
 _COLOUR_SIZE = 224
 """The size that most encoders take, so the colours seldom cost a scaling of their own."""
@@ -46,14 +46,14 @@ Prepared = ClipPicture | WholeVideo
 
 def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[Prepared]:
     """Each clip's picture as soon as it is decoded, and last what is known only at the end."""
-    from adsray.features.captions import CaptionReader
-    from adsray.features.colour import colour_histogram
+    from adsray.features.extractors.colour import colour_histogram
+    from adsray.features.extractors.ocr.reading import CaptionReader
     from adsray.media.decoding import VideoPass
 
     captions = CaptionReader(_ocr()) if order.captions else None
     colours = []
     with VideoPass(path, reader=reader, threads=threads) as video:
-        for picture in video.pictures():
+        for picture in (f.picture for f in video.frames() for _ in range(f.samples(2))):
             by_size = {size: squeeze(picture, size) for size in {*order.picture_sizes, _COLOUR_SIZE}}
             colours.append(colour_histogram(by_size[_COLOUR_SIZE]))
             yield ClipPicture({size: by_size[size] for size in order.picture_sizes})
@@ -75,7 +75,7 @@ def squeeze(picture: Pixels, size: int) -> Pixels:
 
 
 def load_models() -> Iterator[None]:
-    import adsray.features.captions
+    import adsray.features.extractors.ocr.reading
     import adsray.media.decoding  # noqa: F401
 
     _ocr()
@@ -86,7 +86,7 @@ def load_models() -> Iterator[None]:
 def _ocr() -> "Ocr":
     import cv2
 
-    from adsray.features.ocr import Ocr
+    from adsray.features.extractors.ocr.models import Ocr
 
     cv2.setNumThreads(1)
     return Ocr()

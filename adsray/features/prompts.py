@@ -11,11 +11,11 @@ import numpy as np
 from adsray.core import storage
 from adsray.core.arrays import Floats, Ints
 from adsray.core.progress import progress_bar
-from adsray.features.cpu import Network
-from adsray.features.hub import digest, model_folder
+from adsray.features.extractors.text import load_tokenizer
 from adsray.features.recipe import PinnedEncoder, Recipe
 from adsray.features.runtime import Runtime, usable_threads
-from adsray.features.text import load_tokenizer
+from adsray.features.runtime.cpu import Network
+from adsray.features.runtime.hub import digest, model_folder
 
 EmbedPrompts = Callable[[list[str]], Floats]
 _BATCH_SIZE = 8
@@ -53,7 +53,7 @@ def _text_side(encoder: PinnedEncoder, process: int) -> Callable[[list[str]], Fu
     def build() -> Any:
         import torch
 
-        from adsray.features.networks import PromptNetwork
+        from adsray.features.extractors.networks import PromptNetwork
 
         with torch.random.fork_rng(devices=[]):  # Training must not depend on whether the cache was warm.
             return PromptNetwork(encoder.source)

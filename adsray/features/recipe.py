@@ -10,7 +10,7 @@ from typing import Self
 from adsray.core.config import Section
 from adsray.core.errors import AdsrayError
 from adsray.features.config import EncoderConfig, FeaturesConfig, Modality
-from adsray.features.hub import digest, model_digest
+from adsray.features.runtime.hub import digest, model_digest
 from adsray.media.types import Reader
 
 # Raise a number when adsray's own code changes what that part means.

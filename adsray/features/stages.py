@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from adsray.core.arrays import Floats
+from adsray.core.sandbox import Sandbox
 from adsray.core.time import clip_count
 from adsray.features import parts as tables
 from adsray.features.ad import AdFeatures
+from adsray.features.extractors.picture import PictureEncoder, PictureInput
+from adsray.features.extractors.sound import MfccEncoder, SoundEncoder
+from adsray.features.extractors.text import TextEncoder
 from adsray.features.parts import Parts
-from adsray.features.picture import PictureEncoder, PictureInput
 from adsray.features.prepare import ClipPicture, Order, Prepared, load_models, prepare
 from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, PinnedEncoder, Recipe
 from adsray.features.runtime import Runtime
-from adsray.features.sandbox import Sandbox
-from adsray.features.sound import MfccEncoder, SoundEncoder
-from adsray.features.text import TextEncoder
 
 _ENCODERS = {
     "picture": PictureEncoder,

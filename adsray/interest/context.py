@@ -11,8 +11,8 @@ from adsray.core.arrays import Floats
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.features.ad import AdFeatures
 from adsray.features.config import EncoderConfig
-from adsray.features.hub import digest
 from adsray.features.recipe import PinnedEncoder
+from adsray.features.runtime.hub import digest
 from adsray.interest.config import ContextConfig
 from adsray.interest.keywords import rake
 
@@ -59,8 +59,8 @@ def word_vectors(config: ContextConfig) -> WordVectors:
 
 
 def _from_encoder(source: str) -> WordVectors:
+    from adsray.features.extractors.text import TextEncoder
     from adsray.features.runtime import Runtime
-    from adsray.features.text import TextEncoder
 
     encoder = PinnedEncoder.pin("context", EncoderConfig(kind="text", source=source))
     return WordVectors(TextEncoder(encoder, Runtime(threads=1)).encode, encoder.key)

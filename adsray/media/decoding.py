@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from adsray.core.arrays import Floats, Pixels
+from adsray.core.arrays import Floats
 from adsray.core.errors import VideoError
-from adsray.core.time import clip_count, clip_middle_s
 from adsray.media import limits
 from adsray.media.container import open_container, video_track
 from adsray.media.decord_reader import DecordPictures
@@ -21,11 +21,11 @@ from adsray.media.stills import Still, read_still
 from adsray.media.survey import check_file, survey
 from adsray.media.thumbnails import Album
 from adsray.media.timeline import Timeline
-from adsray.media.types import Reader
+from adsray.media.types import Reader, ShownFrame
 
 
 class VideoPass:
-    """Exhaust `pictures()`, then ask for `timeline()` and `sound()`. Any step may raise VideoError.
+    """Exhaust `frames()`, then ask for `timeline()` and `sound()`. Any step may raise VideoError.
 
     A still picture is a video of no length, with one picture and no sound.
     """
@@ -63,19 +63,12 @@ class VideoPass:
         self._decord = None
         self._opened.close()
 
-    def pictures(self) -> Iterator[Pixels]:
-        """The frame on screen at the middle of each clip, or the last frame of a video that ends sooner."""
+    def frames(self) -> Iterator[ShownFrame]:
         before = shown = self._first
-        clip = 0
         for after in self._frames:
-            self._record(shown, until_s=after.start_s)
-            while clip_middle_s(clip) < self._duration_s:
-                yield self._show(before, shown, after)
-                clip += 1
+            yield self._record(before, shown, after, until_s=after.start_s)
             before, shown = shown, after
-        self._record(shown, until_s=end_s(self._container, self._track, shown))
-        for _ in range(clip, clip_count(self._duration_s)):
-            yield self._show(before, shown, shown)
+        yield self._record(before, shown, shown, until_s=end_s(self._container, self._track, shown))
 
     def timeline(self) -> Timeline:
         times_s = np.array(self._times_s)
@@ -86,14 +79,14 @@ class VideoPass:
         """Mono at SAMPLE_RATE, from the first frame shown to the end of the last."""
         return read_sound(self._path, origin_s=self._first.start_s, duration_s=self._duration_s)
 
-    def _record(self, frame: Frame, *, until_s: float) -> None:
+    def _record(self, before: Frame, frame: Frame, after: Frame, *, until_s: float) -> ShownFrame:
         self._album.add(frame.image)
         self._times_s.append(self._duration_s)
         # Rounding keeps a frame that starts exactly at a clip's middle from missing it.
         self._duration_s = round(until_s - self._first.start_s, 6)
         limits.check_length(self._duration_s, len(self._times_s))
-
-    def _show(self, before: Frame, frame: Frame, after: Frame) -> Pixels:
         if self._decord:
-            return self._decord.show(len(self._times_s) - 1, frame.image)
-        return self._screen.show(before.image, frame.image, after.image)
+            render = self._decord.next(frame.image)
+        else:
+            render = partial(self._screen.show, before.image, frame.image, after.image)
+        return ShownFrame(self._times_s[-1], self._duration_s, after is frame, render)

@@ -3,6 +3,9 @@
 decord hides damage and gives wrong frames without a word, so each picture is held against PyAV's frame.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import av
@@ -37,7 +40,7 @@ class DecordPictures:
         self._screen = screen
         self._reformatter = VideoReformatter()
         self._errors = (decord.DECORDError, decord.DECORDLimitReachedError, RuntimeError, AssertionError)
-        self._next = 0
+        self._indices = count()
         address = str(path.absolute())  # A relative name with a colon would be taken for a URL.
         width, height = screen.picture_size
         try:
@@ -45,22 +48,24 @@ class DecordPictures:
         except self._errors as error:
             raise _refusal("cannot open this file") from error
 
-    def show(self, index: int, image: av.VideoFrame) -> Pixels:
-        """Frame `index`, which PyAV decoded as `image`. Indices only increase, as decord seeks wrongly."""
+    def next(self, image: av.VideoFrame) -> Callable[[], Pixels]:
+        """What gives the next frame, which PyAV decoded as `image`. It steps, as decord seeks wrongly."""
         if is_hdr(image):
             raise _refusal("does not map HDR")
         if image.interlaced_frame:
             raise _refusal("does not deinterlace")
-        try:
-            for _ in range(index + 1 - self._next):
-                self._frame = self._reader.next()
-        except (*self._errors, StopIteration) as error:
-            raise _refusal(f"cannot reach frame {index}") from error
-        self._next = index + 1
-        picture: Pixels = self._frame.asnumpy()
-        if self._difference(picture, image) > _TOLERANCE:
-            raise _refusal(f"gives a wrong picture for frame {index}")
-        return picture
+        index, frame = next(self._indices), None
+        with suppress(*self._errors, StopIteration):
+            frame = self._reader.next()
+
+        def checked() -> Pixels:
+            if frame is None:
+                raise _refusal(f"cannot reach frame {index}")
+            if self._difference(picture := frame.asnumpy(), image) > _TOLERANCE:
+                raise _refusal(f"gives a wrong picture for frame {index}")
+            return picture
+
+        return checked
 
     def _difference(self, picture: Pixels, image: av.VideoFrame) -> float:
         rgb = self._reformatter.reformat(image, format="rgb24", threads=1).to_ndarray()

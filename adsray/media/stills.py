@@ -13,7 +13,7 @@ from adsray.core.arrays import Floats, Pixels
 from adsray.core.errors import VideoError
 from adsray.media import limits
 from adsray.media.timeline import Timeline
-from adsray.media.types import PICTURE_SIDE
+from adsray.media.types import PICTURE_SIDE, ShownFrame
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
 _WITH_EXTRA_PICTURES = ("MPO", "TIFF")
@@ -26,8 +26,8 @@ class Still(NamedTuple):
     width: int
     height: int
 
-    def pictures(self) -> Iterator[Pixels]:
-        yield self.picture
+    def frames(self) -> Iterator[ShownFrame]:
+        yield ShownFrame(0, 0, is_last=True, render=lambda: self.picture)
 
     def timeline(self) -> Timeline:
         return Timeline(0.0, self.width, self.height, np.zeros(1), np.zeros(1, np.float32), np.zeros(0))

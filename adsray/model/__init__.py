@@ -1,1 +1,1 @@
-"""The model folder, and the way from features to a result."""
+"""The model folder, and the built-in model."""

@@ -3,24 +3,19 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import safetensors.torch
-import torch
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, UsageError
-from adsray.core.results import Analysis, Scene
-from adsray.features.ad import AdFeatures
 from adsray.features.prompts import prompt_embedder
 from adsray.features.recipe import PinnedEncoder, Recipe
 from adsray.interest.rater import Rater
 from adsray.labels.tags import tag_key
 from adsray.labels.types import Tag
-from adsray.model.describe import describe
 from adsray.model.folder import FORMAT, damage_named, model_in
 from adsray.structure.described import DescribedTags
 from adsray.structure.structurer import Structurer
@@ -39,14 +34,6 @@ class Model:
     """What it was trained on, for people to read."""
     own_tags: DescribedTags | None = None
     """Added for one use, and not saved."""
-
-    def analyze(self, video: str, ad: AdFeatures) -> Analysis:
-        whole_ad = Scene(start_s=0, end_s=ad.timeline.duration_s, confidence=0, tags=[])
-        with _one_thread():
-            scenes = self.structure.scenes(ad) if self.structure else [whole_ad]
-            if self.own_tags:
-                scenes = [self.own_tags.added_to(scene, ad.picture) for scene in scenes]
-            return describe(video, ad, scenes, self.interest)
 
     def with_tags(self, tags: Sequence[Tag]) -> Self:
         """The same model, which also scores these tags by their words alone."""
@@ -108,17 +95,6 @@ class Model:
         with damage_named(folder):
             parts = {name: _load_part(folder, name, **part) for name, part in saved["parts"].items()}
             return cls(Recipe.model_validate(saved["recipe"]), card=saved["card"], **parts)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads change the order of sums, and so the last digit that two interfaces would give."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _weights_name(part: str, content: bytes) -> str:

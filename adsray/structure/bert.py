@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from adsray.core.arrays import Ints
-from adsray.features.hub import load_model, load_pretrained
+from adsray.features.runtime.hub import load_model, load_pretrained
 
 _MOST_TOKENS = 256
 

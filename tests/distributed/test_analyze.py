@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from adsray.analysis.analyzer import analyze_ad
 from adsray.core.errors import AdsrayError
 from adsray.distributed.analyze import analyze_on_ray
 from adsray.features.store import Entry, Store
@@ -13,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("embedded_ray")
 def test_actors_give_the_local_results_in_the_entries_order(trained_project):
     store, model = trained_project.store, Model.load(trained_project.folder / "model")
     stored = store.videos()
-    local = {e.content: model.analyze(e.name, store.features(e, model.recipe)).scenes for e in stored}
+    local = {e.content: analyze_ad(e.name, store.features(e, model.recipe), model).scenes for e in stored}
     entries = [entry._replace(name=f"{copy}/{entry.name}") for copy in range(5) for entry in stored]
     entries.insert(20, Entry("/ads/gone.mp4", "gone.mp4", 1, "", "absent"))
 

@@ -7,10 +7,10 @@ from label_studio_sdk.converter import Converter
 from label_studio_sdk.label_interface import LabelInterface
 
 import adsray
+from adsray.analysis.pacing import present_tags
 from adsray.core.errors import UsageError
 from adsray.export.formats import write_results
 from adsray.export.label_studio import ROOT_VARIABLE, to_project
-from adsray.export.pacing import present_tags
 from adsray.labels import read_scenes
 from adsray.training.dataset import Dataset, Labels
 from tests.export.made_results import AWKWARD, FAILURE, RATES, STILL, result, results_in_frames, saying

@@ -1,7 +1,7 @@
 import pytest
 
+from adsray.analysis.pacing import Pacing, pacing_of
 from adsray.core.results import Caption
-from adsray.export.pacing import Pacing, pacing_of
 from tests.export.made_results import result
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adsray.features.batching import Batcher
+from adsray.features.runtime.batching import Batcher
 
 
 def submitted_together(arrays, batch_size, cancelled=()):

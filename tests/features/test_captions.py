@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from adsray.demo.pictures import write
-from adsray.features.captions import CaptionReader, join_readings
-from adsray.features.ocr import Ocr
+from adsray.features.extractors.ocr.models import Ocr
+from adsray.features.extractors.ocr.reading import CaptionReader, join_readings
 
 
 def card(*lines):

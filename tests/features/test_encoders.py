@@ -11,13 +11,14 @@ from PIL import Image
 
 from adsray.core.errors import AdsrayError
 from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.hub import load_model, load_pretrained, model_folder
 from adsray.features.prepare import squeeze
 from adsray.features.prompts import prompt_embedder
 from adsray.features.recipe import PinnedEncoder, Recipe
+from adsray.features.runtime.hub import load_model, load_pretrained, model_folder
 from adsray.features.stages import Extractor
 from adsray.media.decoding import VideoPass
 from tests.features.tiny import tiny_picture_model, tiny_video_model
+from tests.media.reading import pictures_of
 from tests.media.videos import card, footage, write_video
 
 
@@ -34,7 +35,7 @@ def ad(extractor, rendered_ad):
 @pytest.fixture(scope="module")
 def decoded(rendered_ad):
     with VideoPass(rendered_ad[0]) as video:
-        return list(video.pictures()), video.sound()
+        return pictures_of(video), video.sound()
 
 
 @torch.no_grad()
@@ -91,7 +92,7 @@ def test_a_clip_encoder_sees_each_picture_amid_its_neighbours(tmp_path):
     recipe = Recipe.pin(FeaturesConfig(encoders={"motion": EncoderConfig(kind="clip", source=source)}))
     with closing(Extractor(recipe, threads=1)) as extractor, VideoPass(path) as video:
         encoded = extractor.features(path).picture
-        pictures = np.stack([squeeze(picture, 32) for picture in video.pictures()])
+        pictures = np.stack([squeeze(picture, 32) for picture in pictures_of(video)])
     windows = pictures[(np.arange(6)[:, None] + np.arange(-2, 2)).clip(0, 5)]
     expected = load_model(source).get_video_features(torch.tensor(windows).movedim(-1, -3) / 127.5 - 1)
     centred = [each - each.mean(0) for each in (encoded.astype(np.float32), expected.pooler_output)]

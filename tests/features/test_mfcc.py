@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from adsray.features.mfcc import mfcc_by_clip
+from adsray.features.extractors.mfcc import mfcc_by_clip
 from adsray.media.types import SAMPLE_RATE
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 2 * SAMPLE_RATE).astype(np.float32)

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from transformers import WhisperFeatureExtractor
 
 from adsray.core.errors import AdsrayError
-from adsray.features.cache import made_once
 from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.hub import load_pretrained
+from adsray.features.extractors.sound import whisper_mel
+from adsray.features.extractors.text import MAX_TOKENS, load_tokenizer
 from adsray.features.recipe import Recipe
-from adsray.features.sound import whisper_mel
+from adsray.features.runtime.cache import made_once
+from adsray.features.runtime.hub import load_pretrained
 from adsray.features.stages import get_ready
-from adsray.features.text import MAX_TOKENS, load_tokenizer
 from tests.features.tiny import tiny_picture_model
 
 _EXTRACT = """

@@ -10,8 +10,8 @@ from adsray.core.errors import VideoError
 from adsray.core.time import clip_count
 from adsray.features.config import EncoderConfig, FeaturesConfig
 from adsray.features.extraction import extract_missing
+from adsray.features.extractors.arrays import resample
 from adsray.features.filling import plan
-from adsray.features.imported import resample
 from adsray.features.local import extract_here
 from adsray.features.recipe import Recipe
 from adsray.features.store import Entry, Store

@@ -16,10 +16,14 @@ class Read(NamedTuple):
     sound: np.ndarray
 
 
+def pictures_of(video, rate=2):
+    return [frame.picture for frame in video.frames() for _ in range(frame.samples(rate))]
+
+
 def read(path, reader="pyav", threads=1):
     """A whole pass, held to what every video must satisfy."""
     with VideoPass(path, reader=reader, threads=threads) as video:
-        pictures, timeline, sound = list(video.pictures()), video.timeline(), video.sound()
+        pictures, timeline, sound = pictures_of(video), video.timeline(), video.sound()
     assert len(pictures) == clip_count(timeline.duration_s)
     assert len({picture.shape for picture in pictures}) == 1
     assert all(picture.dtype == np.uint8 and picture.flags.c_contiguous for picture in pictures)

@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from adsray.media.decoding import VideoPass
-from tests.media.reading import refusal
+from tests.media.reading import pictures_of, refusal
 from tests.media.videos import QUARTERS, card, footage, quarters_of
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -16,7 +16,7 @@ def path(tmp_path):
 
 def shown(path, reader="pyav"):
     with VideoPass(path, reader=reader) as still:
-        (picture,), timeline, sound = still.pictures(), still.timeline(), still.sound()
+        (picture,), timeline, sound = pictures_of(still), still.timeline(), still.sound()
     assert (timeline.duration_s, timeline.shots, len(sound)) == (0, [(0, 0)], 0)
     assert picture.dtype == np.uint8
     return picture, (timeline.width, timeline.height)

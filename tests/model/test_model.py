@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import adsray
+from adsray.analysis.analyzer import analyze_ad
 from adsray.core.errors import AdsrayError
 from adsray.model.model import Model
 from adsray.training.loop import Loop
@@ -18,7 +19,7 @@ def folder(trained_project, tmp_path):
 def test_a_saved_model_answers_as_the_trained_one_did(trained_project, folder):
     dataset = trained_project.dataset()
     trained = train_model(Model(dataset.recipe), dataset, trained_project.config, seed=0, fit=Loop())
-    expected = [trained.analyze(name, ad) for name, ad in dataset.ads.items()]
+    expected = [analyze_ad(name, ad, trained) for name, ad in dataset.ads.items()]
     loaded = adsray.analyze(model=folder, store=trained_project.store.address)
     assert [result.model_dump() for result in loaded] == [result.model_dump() for result in expected]
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}

@@ -4,8 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from adsray.distributed.serve import Settings
-from adsray.distributed.serve.app import create_app
-from adsray.distributed.serve.decoding import Decoding
+from adsray.serving.app import create_app
+from adsray.serving.decoding import Decoding
 from tests.media.videos import footage, write_video
 from tests.serve.local import LocalBackend, result_in_python, tiny_model
 

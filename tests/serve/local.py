@@ -6,15 +6,17 @@ from functools import partial
 
 import numpy as np
 
+from adsray.analysis.analyzer import analyze_ad
 from adsray.distributed.serve import Settings
-from adsray.distributed.serve.app import create_app
-from adsray.distributed.serve.decoding import Decoding
-from adsray.distributed.serve.inference import Inferring
-from adsray.features.colour import colour_histogram
+from adsray.distributed.serve.metrics import Metrics
 from adsray.features.config import EncoderConfig, FeaturesConfig
+from adsray.features.extractors.colour import colour_histogram
 from adsray.features.recipe import Recipe
 from adsray.features.stages import Extractor
 from adsray.model.model import Model
+from adsray.serving.app import create_app
+from adsray.serving.decoding import Decoding
+from adsray.serving.inference import Inferring
 from tests.features.tiny import tiny_picture_model
 from tests.made_up import WIDTH
 
@@ -32,8 +34,9 @@ def tiny_model(trained_project, folder, seed=0):
     )
 
 
-class LocalBackend:
+class LocalBackend(Metrics):
     def __init__(self, model, decode):
+        super().__init__()
         self.inferring = Inferring(model, decode, threads=2)
         self.answer = self.inferring.answer
         self.close = self.inferring.close
@@ -57,7 +60,7 @@ def local_app(model, key=None, **settings):
 def result_in_python(model, video):
     """What the endpoint should give, by the path that `adsray analyze` takes."""
     with closing(Extractor(model.recipe, threads=1)) as extractor:
-        return model.analyze(video.name, extractor.features(video)).model_dump(mode="json")
+        return analyze_ad(video.name, extractor.features(video), model).model_dump(mode="json")
 
 
 def verdict(response):

@@ -6,11 +6,12 @@ import pytest
 
 import adsray
 from adsray.core.errors import AdsrayError, UsageError
-from adsray.distributed.serve import KEY_VARIABLE, Settings, gate, internals
-from adsray.distributed.serve.app import create_app
+from adsray.distributed.serve import KEY_VARIABLE, Settings, internals
 from adsray.distributed.serve.replicas import Endpoint
-from adsray.distributed.serve.settings import check_guarded
 from adsray.export.report import drop_page
+from adsray.serving import gate
+from adsray.serving.app import create_app
+from adsray.serving.settings import check_guarded
 from tests.serve.local import verdict
 
 FORM = (b"content-type", b"multipart/form-data; boundary=x")

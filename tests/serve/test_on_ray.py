@@ -17,7 +17,7 @@ from adsray.core import storage
 from adsray.demo.tour import free_port
 from adsray.distributed.cluster import environment, ray_running
 from adsray.distributed.serve import KEY_VARIABLE
-from adsray.distributed.serve.plans import identity_of
+from adsray.serving.plans import identity_of
 from tests.bucket import moto_bucket
 from tests.deployment.tools import load
 from tests.serve.local import result_in_python, tiny_model, verdict

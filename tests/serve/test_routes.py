@@ -5,8 +5,8 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from adsray.distributed.serve.plans import identity_of, plans_for
 from adsray.model.model import Model
+from adsray.serving.plans import identity_of, plans_for
 from tests.media.videos import footage, write_song_with_cover
 from tests.serve.local import LocalBackend, verdict
 
@@ -24,7 +24,7 @@ def test_an_upload_gets_the_result_of_the_python_call(client, video, expected):
 
 
 def test_an_upload_of_many_chunks_arrives_whole(client, video, expected, monkeypatch):
-    monkeypatch.setattr("adsray.distributed.serve.routes.CHUNK_BYTES", 1000)
+    monkeypatch.setattr("adsray.serving.routes.CHUNK_BYTES", 1000)
     assert post(client, video).json() == expected
 
 

@@ -9,7 +9,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from adsray.distributed.serve import Settings
-from adsray.distributed.serve.app import create_app
+from adsray.serving.app import create_app
 
 CHECKS = [
     not_a_server_error,

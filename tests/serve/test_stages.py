@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 from ray.serve.config import AutoscalingConfig
 
-from adsray.distributed.serve import decoding as decoding_module
-from adsray.distributed.serve.jobs import Job, Upload
 from adsray.distributed.serve.scaling import LOAD, by_requests_in_work
-from adsray.features.picture import PictureRun
+from adsray.features.extractors.picture import PictureRun
+from adsray.serving import decoding as decoding_module
+from adsray.serving.jobs import Job, Upload
 from tests.serve.local import LocalBackend
 
 

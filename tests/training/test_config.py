@@ -3,7 +3,7 @@ from optuna.distributions import FloatDistribution, IntDistribution
 
 from adsray.core.errors import UsageError
 from adsray.training.config import Config, load_config
-from adsray.training.space import load_space
+from adsray.training.sweep.space import load_space
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.training.folds import folds_for, split_off_test
-from adsray.training.plan import Plan
 from adsray.training.request import Request
+from adsray.training.sweep.plan import Plan
 from adsray.training.tasks import StructureTask
 from tests.made_up import MadeUpProject
 

@@ -6,9 +6,9 @@ from optuna.distributions import FloatDistribution
 
 from adsray.labels import LabelledScene
 from adsray.training.loop import Loop
-from adsray.training.stopping import EarlyStopping
+from adsray.training.sweep.stopping import EarlyStopping
+from adsray.training.sweep.trial import Experiment, Split, Trial, splits_of
 from adsray.training.tasks import StructureTask
-from adsray.training.trial import Experiment, Split, Trial, splits_of
 
 WEIGHT = "structure.decoding.retrieval_weight"
 

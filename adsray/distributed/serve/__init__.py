@@ -9,6 +9,6 @@ So no rollout can hand one model's features to another.
 
 from adsray.distributed.serve.deployments import application
 from adsray.distributed.serve.launch import serving
-from adsray.distributed.serve.settings import KEY_VARIABLE, Settings
+from adsray.serving.settings import KEY_VARIABLE, Settings
 
 __all__ = ["KEY_VARIABLE", "Settings", "application", "serving"]

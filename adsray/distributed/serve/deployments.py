@@ -8,11 +8,11 @@ from ray import serve
 from ray.serve.exceptions import RayServeException
 
 from adsray.core.errors import AdsrayError
-from adsray.distributed.serve.refusals import RETRY_AFTER_S
 from adsray.distributed.serve.replicas import Decoder, Endpoint, Inference
 from adsray.distributed.serve.scaling import by_requests_in_work
-from adsray.distributed.serve.settings import Settings
 from adsray.features.runtime import MOST_THREADS
+from adsray.serving.refusals import RETRY_AFTER_S
+from adsray.serving.settings import Settings
 
 if TYPE_CHECKING:
     from adsray.model.model import Model

@@ -13,7 +13,7 @@ from adsray.distributed.cluster import cluster_address, ray_running
 from adsray.distributed.serve.deployments import bound
 from adsray.distributed.serve.internals import proxy_address
 from adsray.distributed.serve.proxy import CONTROLLER_OPTIONS
-from adsray.distributed.serve.settings import APP_NAME, Settings, check_guarded, key_in_environment
+from adsray.serving.settings import APP_NAME, Settings, check_guarded, key_in_environment
 
 _QUIET = {"log_level": "WARNING"}
 

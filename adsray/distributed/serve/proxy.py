@@ -6,7 +6,7 @@ from contextlib import suppress
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from adsray.distributed.serve.refusals import LOST, refusal
+from adsray.serving.refusals import LOST, refusal
 
 _VARIABLES = {
     "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middlewares",

@@ -19,25 +19,26 @@ from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 
 from adsray.core.errors import VideoError
 from adsray.distributed.serve import internals, scaling
-from adsray.distributed.serve.app import create_app
-from adsray.distributed.serve.jobs import Answer, Chunk, Job, Video
-from adsray.distributed.serve.refusals import LOST
-from adsray.distributed.serve.schemas import Identity
-from adsray.distributed.serve.settings import Settings, check_guarded, key_in_environment
+from adsray.distributed.serve.metrics import Metrics
 from adsray.features.runtime import usable_threads
+from adsray.serving.app import create_app
+from adsray.serving.jobs import Answer, Chunk, Job, Video
+from adsray.serving.refusals import LOST
+from adsray.serving.schemas import Identity
+from adsray.serving.settings import Settings, check_guarded, key_in_environment
 
 if TYPE_CHECKING:
-    from adsray.distributed.serve.decoding import Progress
     from adsray.features.prepare import Order
     from adsray.media.types import Reader
     from adsray.model.model import Model
+    from adsray.serving.decoding import Progress
 
 _GONE = (RayActorError, ObjectLostError, DeploymentUnavailableError, BackPressureError)
 
 
 class Decoder:
     def __init__(self) -> None:
-        from adsray.distributed.serve.decoding import Decoding
+        from adsray.serving.decoding import Decoding
 
         internals.keep_replica_on_its_nodes_address()
         self._decoding = Decoding(_threads())
@@ -50,7 +51,7 @@ class Decoder:
 
 class Inference:
     def __init__(self, model: Model, decoder: Any) -> None:
-        from adsray.distributed.serve.inference import Inferring
+        from adsray.serving.inference import Inferring
 
         internals.keep_replica_on_its_nodes_address()
         self._decoder = decoder.options(stream=True)
@@ -94,10 +95,11 @@ class Endpoint:
         return self._app
 
 
-class _OnRay:
+class _OnRay(Metrics):
     """The app's backend."""
 
     def __init__(self, inference: Any) -> None:
+        super().__init__()
         self._inference = inference
 
     def keep(self, content: bytes) -> Chunk:

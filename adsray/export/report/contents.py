@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 from adsray.core.errors import VideoError
 from adsray.core.progress import progress_bar, say
 from adsray.core.results import Analysis, Failure, Result, Shot
+from adsray.core.sandbox import Sandbox
 from adsray.core.time import Span, split_at
 from adsray.export.report.footage import Footage
 from adsray.export.report.page import to_json
 from adsray.features.runtime import usable_threads
-from adsray.features.sandbox import Sandbox
 from adsray.media.previews import shrunk
 
 MOST_BYTES = 24_000_000

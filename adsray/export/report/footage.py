@@ -8,9 +8,9 @@ from pathlib import Path
 
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.core.results import Analysis
+from adsray.core.sandbox import Sandbox
 from adsray.core.storage import cache_folder, opened, write_bytes
 from adsray.features.filling import content_of, fetch
-from adsray.features.sandbox import Sandbox
 from adsray.media.playable import write_playable
 from adsray.media.previews import previews
 

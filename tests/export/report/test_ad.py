@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from adsray.analysis.pacing import pacing_of
 from adsray.core.results import Failure, Reason, Shot
-from adsray.export.pacing import pacing_of
 from tests.export.report.ads import HOSTILE, caption, result
 from tests.media.videos import card, number_of
 

@@ -6,9 +6,9 @@ import pytest
 
 from adsray.core.errors import VideoError
 from adsray.core.results import Failure
+from adsray.core.sandbox import Sandbox
 from adsray.export.report import contents, to_html
 from adsray.features.filling import content_of
-from adsray.features.sandbox import Sandbox
 from tests.export.report.ads import data_in, result
 from tests.media.videos import numbered, write_video
 

@@ -1,0 +1,1 @@
+"""What is extracted from a video. Each module declares one kind of feature."""

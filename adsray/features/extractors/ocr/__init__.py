@@ -1,0 +1,1 @@
+"""Finds, reads and times the text on screen."""

@@ -1,0 +1,1 @@
+"""The HTTP endpoint and the two stages behind it, without Ray."""

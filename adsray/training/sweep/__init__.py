@@ -1,0 +1,1 @@
+"""A sweep: its plan, its trials, its saved state and its report."""
