@@ -21,9 +21,12 @@ Address = str | os.PathLike[str]
 
 def locate(address: Address) -> tuple[fsspec.AbstractFileSystem, str]:
     """The file system that holds an address, and the path within it."""
-    # Other processes write to the same buckets, so a remembered listing would be stale.
+    # `fsspec.url_to_fs` would cut a name at `::`, and take one that starts with `data:` for a URL.
+    url = os.fspath(address) if "://" in os.fspath(address) else f"file://{os.fspath(address)}"
     try:
-        return fsspec.url_to_fs(os.fspath(address), use_listings_cache=False)
+        kind = fsspec.get_filesystem_class(url.partition("://")[0])
+        # Other processes write to the same buckets, so a remembered listing would be stale.
+        return kind(use_listings_cache=False, **kind._get_kwargs_from_urls(url)), kind._strip_protocol(url)
     except (ValueError, ImportError) as error:
         raise AdsrayError(f"{address}: {error}") from error
 

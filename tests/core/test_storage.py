@@ -45,3 +45,13 @@ def test_a_file_goes_up_and_comes_down(tmp_path, folder):
     storage.download(address, tmp_path / "down")
     assert (tmp_path / "down").read_bytes() == b"rows"
     assert storage.list_names(folder.format(tmp_path)) == ["table"]
+
+
+@pytest.mark.parametrize("name", ["spot::final.mp4", "s3::a", "file::a", "data:a", "a::b/c::"])
+@pytest.mark.parametrize("folder", ["", "memory:///colons/"])
+def test_colons_are_part_of_a_name(tmp_path, monkeypatch, folder, name):
+    monkeypatch.chdir(tmp_path)
+    storage.write_bytes(folder + name, name.encode())
+    assert storage.absolute(folder + name) == (folder or f"{tmp_path}/") + name
+    assert storage.read_bytes(storage.absolute(folder + name)) == name.encode()
+    assert storage.is_local(folder + name) == (tmp_path / name).exists() == (not folder)
