@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from adsray.core.arrays import Pixels
 from adsray.core.time import samples_before
+from adsray.media.bars import WHOLE, Crop, find_crop
 
 Reader = Literal["pyav", "decord"]
 """The library that decodes the frames. PyAV always checks the file and decodes its sound."""
@@ -26,10 +29,20 @@ class ShownFrame:
     end_s: float
     is_last: bool
     render: Callable[[], Pixels]
+    earlier_crop: Crop = WHOLE
 
     @cached_property
     def picture(self) -> Pixels:
         return self.render()
+
+    @cached_property
+    def crop(self) -> Crop:
+        return find_crop(self.picture, self.earlier_crop)
+
+    @cached_property
+    def content(self) -> Pixels:
+        """The picture without black bars around it. Its size may differ from frame to frame."""
+        return np.ascontiguousarray(self.picture[self.crop])
 
     def samples(self, rate: float) -> int:
         """How many samples at this rate show it. A video that ends before the first gives its last frame."""
