@@ -53,18 +53,19 @@ def prepare(path: Path, order: Order, reader: Reader, threads: int) -> Iterator[
     captions = CaptionReader(_ocr()) if order.captions else None
     colours = []
     with VideoPass(path, reader=reader, threads=threads) as video:
-        for picture in (f.picture for f in video.frames() for _ in range(f.samples(2))):
-            by_size = {size: squeeze(picture, size) for size in {*order.picture_sizes, _COLOUR_SIZE}}
-            colours.append(colour_histogram(by_size[_COLOUR_SIZE]))
-            yield ClipPicture({size: by_size[size] for size in order.picture_sizes})
+        for frame in video.frames():
+            for picture in (frame.picture for _ in range(frame.samples(2))):
+                by_size = {size: squeeze(picture, size) for size in {*order.picture_sizes, _COLOUR_SIZE}}
+                colours.append(colour_histogram(by_size[_COLOUR_SIZE]))
+                yield ClipPicture({size: by_size[size] for size in order.picture_sizes})
             if captions:
-                captions.add(picture)
+                captions.add(frame)
         timeline = video.timeline()
         yield WholeVideo(
             timeline,
             np.stack(colours),
             video.sound() if order.sound else None,
-            captions.finish(timeline.duration_s) if captions else None,
+            captions.finish(timeline)[0] if captions else None,
         )
 
 

@@ -1,6 +1,7 @@
 """RapidOCR's two PP-OCR models: one finds lines of text, the other reads them."""
 
 import functools
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -21,7 +22,7 @@ _LIKELY_SPACE = 0.15
 
 
 class Ocr:
-    def __init__(self) -> None:
+    def __init__(self, recognisers: Sequence[str] = ()) -> None:
         self._finder = _read_model("PP-OCRv6_det_small.onnx")
         reader = _read_model("PP-OCRv6_rec_small.onnx")
         self._to_text = CTCLabelDecode(reader.get_rt_info()["framework"]["character"].value.splitlines())

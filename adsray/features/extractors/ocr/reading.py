@@ -10,9 +10,11 @@ from rapidocr.utils.process_img import get_rotate_crop_image
 
 from adsray.core.arrays import Floats, Pixels
 from adsray.core.results import Caption
-from adsray.core.time import CLIP_S
+from adsray.core.time import CLIP_RATE, CLIP_S, Span
 from adsray.features.extractors.ocr.models import Ocr, shrink_for_finding
 from adsray.features.extractors.ocr.stillness import StillnessWatch, differ
+from adsray.media.timeline import Timeline
+from adsray.media.types import ShownFrame
 
 MOST_LINES_PER_PICTURE = 24
 MOST_NEW_LINES_PER_PICTURE = 8
@@ -46,7 +48,11 @@ class CaptionReader:
         self._unread: list[Floats] = []
         self._readings: list[list[tuple[str, float]]] = []
 
-    def add(self, picture: Pixels) -> None:
+    def add(self, frame: ShownFrame) -> None:
+        for _ in range(frame.samples(CLIP_RATE)):
+            self._look(frame.picture)
+
+    def _look(self, picture: Pixels) -> None:
         small = shrink_for_finding(picture)
         if self._watch.sees_change(small):
             found = sorted(self._ocr.find_lines(small, picture.shape), key=_thickness, reverse=True)
@@ -58,8 +64,8 @@ class CaptionReader:
         top_down = sorted(self._lines, key=lambda line: tuple(line.corners[0, ::-1]))
         self._readings.append([(line.text, line.confidence) for line in top_down if line.is_text])
 
-    def finish(self, duration_s: float) -> list[Caption]:
-        return join_readings(self._readings, duration_s)
+    def finish(self, timeline: Timeline) -> tuple[list[Caption], list[Span]]:
+        return join_readings(self._readings, timeline.duration_s), []
 
     def _known(self, corners: Floats, picture: Pixels) -> Line | None:
         for line in self._lines:
