@@ -3,11 +3,15 @@
 import os
 import shlex
 import subprocess
+import sys
 from importlib.metadata import version
+from zipfile import ZipFile
 
 import pytest
 import yaml
 from ray._common.utils import import_attr
+from ray._private.runtime_env.packaging import create_package
+from ray._private.runtime_env.working_dir import upload_working_dir_if_needed
 from ray.runtime_env import RuntimeEnv
 from ray.serve._private.build_app import build_app
 from ray.serve.schema import ServeDeploySchema
@@ -34,6 +38,20 @@ def test_the_runtime_environment_has_only_fields_that_ray_knows(monkeypatch):
     written = load("jobs/runtime_env.yaml")
     assert set(written) <= RuntimeEnv.known_fields
     assert RuntimeEnv(**written).has_working_dir()
+
+
+def test_the_built_in_model_loads_from_what_ray_ships(tmp_path, monkeypatch):
+    def pack(folder, excludes):
+        create_package(folder, tmp_path / "job.zip", include_gitignore=True, excludes=excludes)
+
+    monkeypatch.chdir(ROOT)
+    upload_working_dir_if_needed(load("jobs/runtime_env.yaml"), include_gitignore=True, upload_fn=pack)
+    with ZipFile(tmp_path / "job.zip") as archive:
+        archive.extractall(tmp_path)
+    use = "from adsray.model import model; assert model.Model.load(None).structure; print(model.__file__)"
+    assert subprocess.check_output([sys.executable, "-c", use], cwd=tmp_path, text=True).startswith(
+        str(tmp_path)
+    )
 
 
 @pytest.mark.parametrize("job", sorted(ROOT.glob("jobs/*.sh")), ids=lambda file: file.stem)
