@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from adsray.cli.parser import build_parser
 from adsray.core.errors import AdsrayError, UsageError
+from adsray.core.outages import reporting_full_disk
 
 
 def program() -> NoReturn:
@@ -36,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("adsray").setLevel(logging.INFO)
     try:
-        return options.pop("command")(**options)
+        with reporting_full_disk():
+            return options.pop("command")(**options)
     except AdsrayError as error:
         print(f"adsray: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

@@ -1,15 +1,15 @@
-"""Waits for a bucket that has stopped answering. botocore and s3fs give up on one within a second."""
+"""Faults of the storage, for which no video is to blame: a bucket that stops answering, or a full disk."""
 
 from __future__ import annotations
 
+import errno
 import functools
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
-
-from fsspec.utils import get_protocol
 
 from adsray.core.errors import AdsrayError
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PATIENCE_S = 120.0
 _PAUSE_S = 1.0
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 Rest = ParamSpec("Rest")
 Answer = TypeVar("Answer")
@@ -30,29 +31,73 @@ class OutageError(AdsrayError):
     """The storage does not answer. That is no one video's fault, so it ends the run."""
 
 
+class DiskFullError(OutageError):
+    """Unlike other outages, it does not pass by itself."""
+
+
 def is_outage(error: BaseException) -> bool:
-    """Whether the same request may succeed later. s3fs passes on botocore's errors, or chains them."""
+    """Whether the same request may succeed later."""
     import aiohttp
+    import requests
     from botocore import exceptions as boto
 
-    if isinstance(answer := error.__cause__, boto.ClientError):
-        status = answer.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-        return status in (429, 500, 502, 503, 504)
-    cut_off = (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError, boto.IncompleteReadError)
-    return isinstance(
-        error, (*cut_off, boto.ConnectionError, boto.HTTPClientError, ConnectionError, TimeoutError)
+    cut_off = (
+        *(aiohttp.ClientConnectionError, aiohttp.ClientPayloadError),
+        *(boto.ConnectionError, boto.HTTPClientError, boto.IncompleteReadError),
+        *(requests.ConnectionError, requests.Timeout),  # gcsfs makes a 502 into the first.
+        *(ConnectionError, TimeoutError),
     )
+    for cause in _causes(error):
+        if isinstance(cause, boto.ClientError):
+            return cause.response.get("ResponseMetadata", {}).get("HTTPStatusCode") in _PASSING_STATUSES
+        # aiohttp's errors have a `status`, and those of gcsfs and Google's other clients a `code`.
+        if (getattr(cause, "status", None) or getattr(cause, "code", None)) in _PASSING_STATUSES:
+            return True
+    return any(isinstance(cause, cut_off) for cause in _causes(error))
+
+
+@contextmanager
+def reporting_full_disk() -> Iterator[None]:
+    """Any library may be the one to meet a full disk, and few say more than an error number."""
+    try:
+        yield
+    except AdsrayError:
+        raise
+    except Exception as error:
+        if not any(map(_is_lack_of_space, _causes(error))):
+            raise
+        raise DiskFullError(
+            "there is no space left on the disk. Free some or, if it is the temporary folder that is full, "
+            "set TMPDIR to a folder with room"
+        ) from error
+
+
+def _is_lack_of_space(error: BaseException) -> bool:
+    # Libraries that are not written in Python pass on the system's words without its number.
+    words = (os.strerror(errno.ENOSPC), "No usable temporary directory")
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or any(
+        w in str(error) for w in words
+    )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
 
 
 def expect_answers(address: Address) -> None:
     """This kind of storage is set up rightly, so from now on its silence is an outage."""
-    _known_protocols.add(get_protocol(os.fspath(address)))
+    _known_protocols.add(_protocol(address))
 
 
 def patient(
     request: Callable[Concatenate[Address, Rest], Answer],
 ) -> Callable[Concatenate[Address, Rest], Answer]:
-    """Repeat a request during an outage. Storage that has never answered is misnamed, and fails at once."""
+    """Repeat a request during an outage, since botocore and s3fs give up within a second.
+
+    Storage that has never answered is misnamed, and fails at once.
+    """
 
     @functools.wraps(request)
     def repeated(address: Address, /, *arguments: Rest.args, **options: Rest.kwargs) -> Answer:
@@ -69,8 +114,12 @@ def patient(
     return repeated
 
 
+def _protocol(address: Address) -> str:
+    return os.fspath(address).rpartition("://")[0]
+
+
 def _wait(address: Address, error: OutageError, deadline: float | None) -> float:
-    if get_protocol(os.fspath(address)) not in _known_protocols:
+    if isinstance(error, DiskFullError) or _protocol(address) not in _known_protocols:
         raise error
     if deadline is None:
         logger.warning("%s. Trying again for %g s.", error, PATIENCE_S)

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar
 
 from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.outages import reporting_full_disk
 
 Item = TypeVar("Item")
 PATIENCE_S = 120.0
@@ -105,8 +106,9 @@ def _serve_parent() -> None:
     while True:
         generator, arguments = calls.get()
         try:
-            for item in generator(*arguments):
-                replies.put(_pickled(("item", item)))
+            with reporting_full_disk():
+                for item in generator(*arguments):
+                    replies.put(_pickled(("item", item)))
             replies.put(_pickled(("done", None)))
         except AdsrayError as error:
             replies.put(_pickled(("error", error)))

@@ -14,7 +14,7 @@ import platformdirs
 from fsspec.implementations.local import LocalFileSystem
 
 from adsray.core.errors import AdsrayError
-from adsray.core.outages import OutageError, is_outage, patient
+from adsray.core.outages import DiskFullError, OutageError, is_outage, patient, reporting_full_disk
 
 Address = str | os.PathLike[str]
 
@@ -49,13 +49,16 @@ def join(address: Address, *names: str) -> str:
 def opened(address: Address, verb: str) -> Iterator[tuple[fsspec.AbstractFileSystem, str]]:
     """As `locate`, and what goes wrong inside names the address."""
     try:
-        yield locate(address)
+        with reporting_full_disk():
+            yield locate(address)
+    except DiskFullError as error:
+        raise DiskFullError(f"{address}: cannot be {verb}: {error}") from error
     except AdsrayError:
         raise
     except FileNotFoundError as error:
         raise AdsrayError(f"{address}: no such file or folder") from error
     except Exception as error:  # Each kind of file system has errors of its own, with no common base.
-        message = f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or error}"
+        message = f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or str(error) or repr(error)}"
         if is_local(address):
             raise AdsrayError(message) from error
         if isinstance(error, PermissionError):

@@ -8,12 +8,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray._private import ray_constants
-from ray.exceptions import AuthenticationError
 
 from adsray.core.errors import AdsrayError
+from adsray.core.outages import reporting_full_disk
 from adsray.core.progress import say
 
 _ON_LOOPBACK = {
@@ -35,16 +36,21 @@ def ray_running() -> Iterator[None]:
     if ray.is_initialized():
         yield
     elif address := cluster_address():
-        try:
-            connection = ray.init(logging_level=logging.WARNING, log_to_driver=False)
-        except (ConnectionError, ValueError, AuthenticationError) as error:
-            raise AdsrayError(f"cannot join the Ray cluster at {address}: {error}") from error
-        with connection:
+        with _connect(f"cannot join the Ray cluster at {address}", logging_level=logging.WARNING):
             yield
     else:
         say("Starting Ray on this machine. To use a cluster, set RAY_ADDRESS.")
         with _embedded():
             yield
+
+
+def _connect(complaint: str, **options: Any) -> Any:
+    try:
+        with reporting_full_disk():
+            return ray.init(log_to_driver=False, **options)
+    except Exception as error:  # A start that times out raises a bare `Exception`.
+        ray.shutdown()
+        raise AdsrayError(f"{complaint}: {error}") from error
 
 
 @contextmanager
@@ -71,11 +77,11 @@ def _embedded() -> Iterator[None]:
                 PYTHONUSERBASE=user_packages,
                 RAY_BACKEND_LOG_LEVEL=log_level,
             ):
-                connection = ray.init(
+                connection = _connect(
+                    "Ray did not start. If this machine is busy or short of memory or disk, try again",
                     address="local",
                     include_dashboard=False,
                     logging_level=logging.ERROR,
-                    log_to_driver=False,
                     runtime_env={"env_vars": {"HOME": home, "USERPROFILE": home}},
                 )
             with connection:

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from adsray.core.errors import VideoError
+from adsray.core.outages import DiskFullError
 from adsray.core.results import Failure
 from adsray.export.report import drop_page
 from adsray.serving import routes
@@ -41,7 +42,14 @@ def create_app(backend: Backend, settings: Settings, key: str | None) -> FastAPI
     app.add_middleware(Gate, settings, key, backend)
     app.include_router(_open)
     app.include_router(_guarded)
-    for kind in (HTTPException, RequestValidationError, VideoError, ClientDisconnect, Exception):
+    for kind in (
+        HTTPException,
+        RequestValidationError,
+        VideoError,
+        DiskFullError,
+        ClientDisconnect,
+        Exception,
+    ):
         app.add_exception_handler(kind, _refusal_for)
     return app
 
@@ -80,6 +88,8 @@ async def _refusal_for(request: Request, error: Exception) -> Response:
             return refusal("bad_request", f"form field `{fault['loc'][-1]}`: {fault['msg']}. {HINT}")
         case VideoError():
             return refusal(error.code, error.message)
+        case DiskFullError():
+            return refusal("disk_full", "the endpoint's temporary folder has no room for the video")
         case ClientDisconnect():
             return refusal("bad_request", "the upload broke off")
     return refusal("internal", "the endpoint failed. Its log has the cause")

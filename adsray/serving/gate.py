@@ -4,6 +4,7 @@ It is a middleware because FastAPI runs a route's dependencies only after the wh
 """
 
 import asyncio
+import re
 import secrets
 
 from starlette.exceptions import HTTPException
@@ -14,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from adsray.export.report import drop_page
 from adsray.serving.jobs import Backend
 from adsray.serving.refusals import HEADERS_BY_STATUS, refusal
-from adsray.serving.settings import Settings
+from adsray.serving.settings import KEY_VARIABLE, Settings, is_loopback
 
 HEALTH_PATHS = {"/healthz", "/readyz"}
 VIDEO_PATHS = {"/v1/analyze", "/v1/structure", "/v1/interestingness"}
@@ -39,6 +40,9 @@ class Gate:
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
         if path not in HEALTH_PATHS and not self._bears_the_key(request):
             return _unauthorized(request, path)
+        if path not in HEALTH_PATHS and not self._key and _is_foreign(request):
+            message = f"without {KEY_VARIABLE}, only localhost is served, and no page of another site"
+            return refusal("forbidden", message)
         if request.method == "POST" and path in VIDEO_PATHS:
             return self._refusal(request) or self._admit
         return self._timed
@@ -82,6 +86,14 @@ class Gate:
     def _count(self, change: int) -> None:
         self._inside += change
         self._backend.record_queue_depth(self._inside)
+
+
+def _is_foreign(request: Request) -> bool:
+    """Any web page can post a form to loopback, or have its own name resolve there and read the answer."""
+    host = request.headers.get("host", "localhost").lower()
+    own_origins = (None, f"http://{host}", f"https://{host}")
+    name = re.sub(r":\d+$", "", host).strip("[]")
+    return not is_loopback(name) or request.headers.get("origin") not in own_origins
 
 
 def _unauthorized(request: Request, path: str) -> Response:

@@ -7,6 +7,7 @@ from typing import IO, Literal, NamedTuple, Protocol
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.outages import DiskFullError
 from adsray.core.results import Result
 from adsray.serving.schemas import Identity
 
@@ -35,7 +36,7 @@ class BucketObject:
                 if source.size > self.max_bytes:
                     raise VideoError("too_large", f"the object is over the limit of {self.max_bytes:,} bytes")
                 shutil.copyfileobj(source, file, CHUNK_BYTES)
-        except VideoError:
+        except (VideoError, DiskFullError):
             raise
         except AdsrayError as error:
             if isinstance(error.__cause__, FileNotFoundError):

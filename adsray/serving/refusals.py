@@ -27,6 +27,7 @@ STATUS_BY_CODE = {
     "interrupted": 503,
     "not_ready": 503,
     "request_timeout": 503,
+    "disk_full": 507,
 }
 """Any other code is 422: the request is sound, and its video cannot be analysed."""
 _RETRY = {"Retry-After": str(RETRY_AFTER_S)}

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from adsray.core.outages import reporting_full_disk
 from adsray.core.results import Analysis, Failure
 from adsray.serving.buckets import is_allowed
 from adsray.serving.gate import FORM_TYPES, HINT
@@ -21,7 +22,7 @@ from adsray.serving.stopwatch import Stopwatch
 Fields = Annotated[VideoForm, Form(media_type=FORM_TYPES[0])]
 _ERRORS = {
     400: "No video, two, or an empty one",
-    403: "The `uri` is below no allowed prefix",
+    403: "The `uri` is below no allowed prefix, or there is no key and the `Host` or `Origin` is foreign",
     404: "There is no such object",
     408: "The upload stalled",
     413: "The upload, or the video in it, is past a limit",
@@ -30,6 +31,7 @@ _ERRORS = {
     429: "The queue is full. Try again after `Retry-After` seconds",
     502: "The bucket cannot be read",
     503: "A replica was lost, or time ran out. Try again after `Retry-After` seconds",
+    507: "The endpoint's temporary folder is full",
 }
 
 
@@ -40,8 +42,9 @@ class _VideoRoute(APIRoute):
         async def read_then_handle(request: Request) -> Response:
             request.state.watch = Stopwatch()
             # FastAPI would take a thousand files, and pass on the last one without a word.
-            async with request.form(max_files=1, max_fields=16):
-                return await handle(request)
+            with reporting_full_disk():
+                async with request.form(max_files=1, max_fields=16):
+                    return await handle(request)
 
         return read_then_handle
 

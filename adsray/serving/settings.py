@@ -59,11 +59,11 @@ def key_in_environment() -> str | None:
 
 
 def check_guarded(host: str, key: str | None) -> None:
-    if not key and not _is_loopback(host):
+    if not key and not is_loopback(host):
         raise UsageError(f"other machines can reach {host}, so set {KEY_VARIABLE} to a secret first")
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -1,14 +1,18 @@
 """The real S3 client against a server on loopback that misbehaves as it is told."""
 
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+import requests
 import s3fs
 
+from adsray.cli import main
 from adsray.core import outages, storage
 from adsray.core.errors import AdsrayError, VideoError
-from adsray.core.outages import OutageError
+from adsray.core.outages import DiskFullError, OutageError
 from adsray.features.filling import fetch
 from adsray.labels.files import read_file
 from adsray.media.inputs import find_videos
@@ -108,3 +112,44 @@ def test_wrong_credentials_are_not_tried_again(server):
     server.faults = [403]
     with pytest.raises(AdsrayError, match="Check the credentials"):
         storage.exists("s3://ads/a")
+
+
+class HttpError(Exception):
+    """As gcsfs raises it."""
+
+    def __init__(self, code):
+        self.code = code
+
+
+@pytest.mark.parametrize(
+    ("error", "passes"),
+    [
+        *((HttpError(code), True) for code in (408, 429, 500, 503)),
+        (requests.exceptions.ProxyError(), True),
+        (HttpError(401), False),
+        (OSError("Forbidden"), False),
+    ],
+)
+def test_googles_outages_are_told_from_its_refusals(error, passes):
+    with pytest.raises(AdsrayError) as raised, storage.opened("memory://ads/a", "read"):
+        raise error
+    assert isinstance(raised.value, OutageError) == passes
+
+
+needs_a_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+
+
+@needs_a_full_device
+def test_a_download_to_a_full_disk_is_not_waited_for_and_blames_no_video(server, caplog):
+    assert storage.exists("s3://ads/a")
+    with pytest.raises(DiskFullError, match="TMPDIR"):
+        storage.download("s3://ads/a", Path("/dev/full"))
+    assert "Trying again" not in caplog.text
+
+
+@needs_a_full_device
+def test_a_command_names_a_full_temporary_folder(trained_project, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda *how, **text: Path("/dev/full").open(*how, **text))  # noqa: SIM115
+    store, model = trained_project.store.address, trained_project.folder
+    assert main(["analyze", "--store", str(store), "--model", str(model), "--format", "csv"]) == 1
+    assert "no space left" in capsys.readouterr().err

@@ -45,7 +45,9 @@ def client_for(backend):
 
         def connect(key=None, backend=backend, **settings):
             app = create_app(backend, Settings(**settings), key)
-            return stack.enter_context(TestClient(app, raise_server_exceptions=False))
+            return stack.enter_context(
+                TestClient(app, "http://127.0.0.1:8000", raise_server_exceptions=False)
+            )
 
         yield connect
 

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import socket
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +55,37 @@ def test_only_the_health_checks_answer_without_the_key(client_for):
         assert verdict(client.get(path)) == (401, "unauthorized")
     for given, status in [("bearer sécret", 200), ("Bearer secret", 401), ("sécret", 401), ("Bearer ", 401)]:
         assert client.get("/v1/model", headers={"Authorization": given.encode()}).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("localhost:8000", None, 200),
+        ("LOCALHOST", "http://localhost", 200),
+        ("[::1]:8000", "http://[::1]:8000", 200),
+        ("127.0.0.1:8000", "http://127.0.0.1:8000", 200),
+        ("127.0.0.1:8000", "https://ads.example", 403),
+        ("127.0.0.1:8000", "http://127.0.0.1:3000", 403),
+        ("127.0.0.1:8000", "null", 403),
+        ("ads.example:8000", "http://ads.example:8000", 403),
+        ("localhost.ads.example", None, 403),
+    ],
+)
+def test_without_a_key_only_its_own_host_and_page_are_served(client_for, host, origin, status):
+    headers = {"Host": host} | ({"Origin": origin} if origin else {})
+    assert client_for().get("/v1/model", headers=headers).status_code == status
+    assert client_for().post("/v1/analyze", headers=headers).status_code == (400 if status == 200 else 403)
+    assert client_for().get("/healthz", headers=headers).status_code == 200
+    assert client_for(key="k").get("/v1/model", headers=headers | {"Authorization": "Bearer k"}).is_success
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("size", [100, 2**21], ids=["at the decoder", "at the upload"])
+def test_a_full_temporary_folder_is_named_and_passes(client, video, monkeypatch, size):
+    with monkeypatch.context() as full:
+        full.setattr(tempfile, "TemporaryFile", lambda *_, **__: Path("/dev/full").open("r+b"))  # noqa: SIM115
+        assert verdict(client.post("/v1/analyze", files={"file": bytes(size)})) == (507, "disk_full")
+    assert client.post("/v1/analyze", files={"file": video.read_bytes()}).status_code == 200
 
 
 def test_a_browser_gets_the_page_that_asks_for_the_key(client_for):

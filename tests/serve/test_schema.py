@@ -11,6 +11,7 @@ from schemathesis.specs.openapi import checks
 from adsray.distributed.serve import Settings
 from adsray.serving.app import create_app
 
+HOST = {"Host": "localhost"}
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
@@ -21,14 +22,16 @@ CHECKS = [
 
 @pytest.fixture(scope="module")
 def served(backend):
-    return schemathesis.openapi.from_asgi("/openapi.json", create_app(backend, Settings(), key=None))
+    return schemathesis.openapi.from_asgi(
+        "/openapi.json", create_app(backend, Settings(), key=None), headers=HOST
+    )
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode)
 @settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.data())
 def test_no_request_gets_a_server_error_or_an_undocumented_answer(served, mode, data):
-    data.draw(served.as_strategy(generation_mode=mode)).call_and_validate(checks=CHECKS)
+    data.draw(served.as_strategy(generation_mode=mode)).call_and_validate(headers=HOST, checks=CHECKS)
 
 
 @pytest.mark.parametrize("route", ["analyze", "structure", "interestingness"])
