@@ -1,7 +1,9 @@
-"""What adsray says about a video. These objects are the JSON of `analyze` and of the endpoint."""
+"""What adsray says about a video. These objects are the JSON of `analyze` and of the endpoint.
 
-import math
-from typing import Annotated, Self
+`adsray.analysis` fills every field. Those with a default are lacking in the results of earlier versions.
+"""
+
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
@@ -12,13 +14,15 @@ MAX_TAGS_PER_SCENE = 20
 
 Seconds = Annotated[float, Field(ge=0), AfterValidator(lambda value: round(value, 3))]
 Score = Annotated[float, AfterValidator(lambda value: round(value, 6)), Field(ge=0, le=1)]
+Part = Literal["leader", "ad", "tail"]
+"""Where a scene or a shot lies: before `ad_span`, in it, or after it."""
 
 
 class _Result(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class _Timed(_Result):
+class Timed(_Result):
     start_s: Seconds
     end_s: Seconds
 
@@ -32,21 +36,38 @@ class TagScore(_Result):
     score: Score
 
 
-class Scene(_Timed):
+class Scene(Timed):
+    part: Part = "ad"
+    keyframe_s: Seconds | None = None
     confidence: Score
     interestingness: Score | None = None
     tags: list[TagScore] = Field(max_length=MAX_TAGS_PER_SCENE)
+    present_tags: list[str] = []
+    """Those that it more likely has than not, surest first."""
+    lead_tag: str | None = None
+    """The one of them that names it."""
+    captions: list[str] = []
+    """The texts, each once, whose middle falls in it."""
 
 
-class Shot(_Timed):
+class Shot(Timed):
+    part: Part = "ad"
     keyframe_s: Seconds
     frames: tuple[int, int] | None = None
     """The first and the last, counted from 0."""
     interestingness: Score | None = None
 
 
-class Caption(_Timed):
+class Caption(Timed):
     text: str
+
+
+class Pacing(_Result):
+    """Times count from the start of `ad_span`. A still picture has none."""
+
+    first_cut_s: Seconds | None = None
+    mean_shot_s: Seconds | None = None
+    end_card_s: Seconds | None = None
 
 
 class Analysis(_Result):
@@ -56,10 +77,20 @@ class Analysis(_Result):
     height: int
     fps: float | None = Field(default=None, gt=0)
     """The usual rate, if it varies. A still picture has none."""
+    timecode: str | None = None
+    """The first frame's, if the file states one."""
+    sound_channels: int | None = None
+    ad_span: Timed = Field(default_factory=lambda read: Timed(start_s=0, end_s=read.get("duration_s", 0)))
+    """The video less its leader and its tail: bars, slates and black."""
     interestingness: Score | None
+    pacing: Pacing = Pacing()
+    seconds_by_tag: dict[str, float] = {}
+    """How long the scenes with each tag last, longest first."""
     scenes: list[Scene]
     shots: list[Shot]
     captions: list[Caption]
+    unread_text: list[Timed] = []
+    """When text is on screen that could not be read."""
     source: str | None = Field(default=None, exclude=True)
     """Where the video is, for reports and timelines. It is no part of the JSON."""
     content: str | None = Field(default=None, exclude=True)
@@ -74,11 +105,13 @@ class Analysis(_Result):
                 raise ValueError(f"{name} must cover 0 to {self.duration_s} s without gap or overlap")
         return self
 
-    def captions_in(self, scene: Scene) -> list[str]:
-        """The texts, each once, whose middle falls in the scene."""
-        middles = ((caption.text, (caption.start_s + caption.end_s) / 2) for caption in self.captions)
-        until_s = scene.end_s if scene.end_s < self.duration_s else math.inf
-        return list(dict.fromkeys(text for text, middle_s in middles if scene.start_s <= middle_s < until_s))
+    @property
+    def ad_scenes(self) -> list[Scene]:
+        return [scene for scene in self.scenes if scene.part == "ad"]
+
+    @property
+    def ad_shots(self) -> list[Shot]:
+        return [shot for shot in self.shots if shot.part == "ad"]
 
 
 class Hit(_Result):

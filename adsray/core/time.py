@@ -25,6 +25,10 @@ class Span(NamedTuple):
     def duration_s(self) -> float:
         return self.end_s - self.start_s
 
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
+
 
 def clip_count(duration_s: float) -> int:
     """How many clip middles fall inside a video. The shortest video still has one clip."""

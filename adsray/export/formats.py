@@ -31,12 +31,12 @@ _FORMATS = {
     "ads-csv": _Format("rows:ads_as_csv"),
     "ads-parquet": _Format("rows:ads_as_parquet", "write_document"),
     "html": _Format("plain:to_report", "write_document"),
-    "vtt": _Format("chapters:to_vtt", "write_each"),
+    "vtt": _Format("timelines:to_vtt", "write_each"),
     "otio": _Format("timelines:to_otio", "write_each"),
     "edl": _Format("timelines:to_edl", "write_each"),
     "label-studio": _Format("label_studio:to_project", "write_project"),
-    "challenge": _Format("plain:to_challenge"),
-    "mediaeval": _Format("plain:to_mediaeval"),
+    "challenge": _Format("submissions:to_challenge"),
+    "mediaeval": _Format("submissions:to_mediaeval"),
 }
 FORMATS = tuple(_FORMATS)
 

@@ -12,12 +12,11 @@ from typing import Any
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
 
-from adsray.analysis.pacing import present_tags
 from adsray.core import storage
 from adsray.core.errors import UsageError, bulleted
 from adsray.core.results import Analysis, Scene
-from adsray.export.frames import FramedScene, framed_scenes, rate_of
 from adsray.export.text import one_line
+from adsray.export.timelines import FramedScene, framed_scenes, rate_of
 from adsray.labels.label_studio import NAME_KEY
 from adsray.labels.tags import NO_TAG
 
@@ -61,7 +60,7 @@ def _label(tag: str) -> str:
 
 def certainty(analysis: Analysis) -> float:
     """How likely one of an ad's scenes is to need no correction, as the model sees it."""
-    return fmean(map(_scene_certainty, analysis.scenes))
+    return fmean(map(_scene_certainty, analysis.ad_scenes))
 
 
 def _scene_certainty(scene: Scene) -> float:
@@ -87,7 +86,7 @@ def _region(framed: FramedScene) -> dict[str, Any]:
         "score": round(_scene_certainty(framed.scene), 6),
         "value": {
             "ranges": [{"start": framed.frames.start + 1, "end": framed.frames.stop}],
-            "timelinelabels": [one_line(tag) for tag in present_tags(framed.scene)] or [NO_TAG],
+            "timelinelabels": [one_line(tag) for tag in framed.scene.present_tags] or [NO_TAG],
         },
     }
 

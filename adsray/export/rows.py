@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from adsray.analysis.pacing import pacing_of, present_tags
 from adsray.core.results import Analysis, Result
 from adsray.core.tables import csv_lines
 
@@ -44,22 +43,23 @@ def _scene_rows(analysis: Analysis) -> Iterator[Row]:
             "duration_s": round(scene.span.duration_s, 3),
             "confidence": scene.confidence,
             "interestingness": scene.interestingness,
-            "tags": present_tags(scene),
-            "captions": analysis.captions_in(scene),
+            "tags": scene.present_tags,
+            "captions": scene.captions,
+            "part": scene.part,
             **{f"score_{tag.name}": tag.score for tag in scene.tags},
         }
 
 
 def _ad_rows(analysis: Analysis) -> Iterator[Row]:
-    pacing = pacing_of(analysis)._asdict()
     listed = {tag.name: 0.0 for scene in analysis.scenes for tag in scene.tags}
-    seconds_by_tag = listed | pacing.pop("seconds_by_tag")
     yield {
         **analysis.model_dump(include={"duration_s", "width", "height", "fps", "interestingness"}),
-        "scenes": len(analysis.scenes),
-        "shots": len(analysis.shots),
-        **pacing,
-        **{f"seconds_{tag}": seconds for tag, seconds in seconds_by_tag.items()},
+        "scenes": len(analysis.ad_scenes),
+        "shots": len(analysis.ad_shots),
+        **dict(analysis.pacing),
+        "ad_start_s": analysis.ad_span.start_s,
+        "ad_end_s": analysis.ad_span.end_s,
+        **{f"seconds_{tag}": seconds for tag, seconds in (listed | analysis.seconds_by_tag).items()},
     }
 
 
@@ -67,14 +67,14 @@ _SCENES = _Layout(
     _scene_rows,
     {"scene": _COUNT}
     | dict.fromkeys(("start_s", "end_s", "duration_s", "confidence", "interestingness"), _NUMBER)
-    | {"tags": _TEXTS, "captions": _TEXTS},
+    | {"tags": _TEXTS, "captions": _TEXTS, "part": _TEXT},
     unlisted_tag=None,
 )
 _ADS = _Layout(
     _ad_rows,
     {"duration_s": _NUMBER, "width": _COUNT, "height": _COUNT, "fps": _NUMBER}
     | {"interestingness": _NUMBER, "scenes": _COUNT, "shots": _COUNT}
-    | dict.fromkeys(("first_cut_s", "mean_shot_s", "end_card_s"), _NUMBER),
+    | dict.fromkeys(("first_cut_s", "mean_shot_s", "end_card_s", "ad_start_s", "ad_end_s"), _NUMBER),
     unlisted_tag=0.0,
 )
 

@@ -10,8 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from adsray.analysis.pacing import pacing_of, present_tags
-from adsray.core.results import Analysis, Hit, Result, Scene
+from adsray.core.results import Analysis, Hit, Result, Scene, Timed
 from adsray.export.text import one_line
 
 _COLUMNS_FROM = 64
@@ -62,7 +61,10 @@ def _parts(result: Result, width: int) -> list[RenderableType]:
     heading = [_text(f"{result.video}: {_facts(result)}")]
     if result.duration_s:
         heading.append(_text(_pacing(result)))
-    rows = [_cells(result, scene) for scene in result.scenes]
+    if result.unread_text:
+        when = f": {', '.join(map(_range, result.unread_text))}" if result.duration_s else ""
+        heading.append(_text(f"some text on screen could not be read{when}"))
+    rows = [_cells(scene) for scene in result.scenes]
     return [*heading, *([_columns(rows)] if width >= _COLUMNS_FROM else _stacked(rows))]
 
 
@@ -75,14 +77,20 @@ def _facts(analysis: Analysis) -> str:
 
 
 def _pacing(analysis: Analysis) -> str:
-    pacing = pacing_of(analysis)
+    pacing = analysis.pacing
     facts = ["one shot"]
     if pacing.first_cut_s is not None:
-        shots = f"{len(analysis.shots)} shots of {pacing.mean_shot_s:.1f} s on average"
+        shots = f"{len(analysis.ad_shots)} shots of {pacing.mean_shot_s:.1f} s on average"
         facts = [shots, f"first cut at {pacing.first_cut_s:.1f} s"]
     if pacing.end_card_s is not None:
         facts.append(f"end card from {pacing.end_card_s:.1f} s")
-    return ", ".join(facts)
+    if analysis.ad_span.span == (0, analysis.duration_s):
+        return ", ".join(facts)
+    return f"the ad runs from {_range(analysis.ad_span)}. From its start: {', '.join(facts)}"
+
+
+def _range(timed: Timed) -> str:
+    return f"{timed.start_s:.1f} to {timed.end_s:.1f} s"
 
 
 def _columns(rows: list[dict[str, Text]]) -> Table:
@@ -105,11 +113,11 @@ def _stacked(rows: list[dict[str, Text]]) -> Iterator[RenderableType]:
         yield from (Padding(cell, (0, 0, 0, 2)) for cell in words if cell)
 
 
-def _cells(analysis: Analysis, scene: Scene) -> dict[str, Text]:
+def _cells(scene: Scene) -> dict[str, Text]:
     return {
         **_times(scene),
         "interest": _text("" if scene.interestingness is None else f"{scene.interestingness:.2f}"),
-        **_words(present_tags(scene), analysis.captions_in(scene)),
+        **_words(scene.present_tags if scene.part == "ad" else [f"({scene.part})"], scene.captions),
     }
 
 

@@ -1,47 +1,105 @@
-"""Scenes as an editor's timeline, through OpenTimelineIO: a clip a scene, cut from the whole video."""
+"""Scenes as chapters, and as an editor's timeline: a clip a scene, cut from the whole video."""
 
+import html
 import math
 import posixpath
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
+from opentimelineio.opentime import RationalTime, TimeRange, from_timecode, to_timecode
 
-from adsray.analysis.pacing import present_tags
 from adsray.core import storage
-from adsray.core.results import Analysis
-from adsray.export.chapters import scene_title
-from adsray.export.frames import FramedScene, framed_scenes, rate_of
+from adsray.core.errors import AdsrayError
+from adsray.core.results import Analysis, Scene
 from adsray.export.text import one_line
 
 _DROP_FRAME_RATES = (30000 / 1001, 60000 / 1001)
 _TIMECODE_RATES = (24, 25, 30, 48, 50, 60, 24000 / 1001, 48000 / 1001, *_DROP_FRAME_RATES)
+_EDL_CHANNELS = ("V", "B", "AA/V")
+"""The picture with no channel of sound, with one, and with two."""
+
+
+class FramedScene(NamedTuple):
+    number: int
+    scene: Scene
+    frames: range
+    """Counted from 0."""
+
+
+def to_vtt(analysis: Analysis) -> str:
+    cues = [
+        f"{number}\n{_clock(scene.start_s)} --> {_clock(scene.end_s)}\n"
+        f"{html.escape(_title(number, scene), quote=False)}\n"
+        for number, scene in enumerate(analysis.scenes, 1)
+    ]
+    return "\n".join(["WEBVTT\n", *cues])
 
 
 def to_otio(analysis: Analysis) -> str:
     fps = rate_of(analysis)
-    clips = []
-    for framed in framed_scenes(analysis, fps):
-        clip = _clip(analysis, framed, fps, name=scene_title(framed.number, framed.scene))
-        captions = analysis.captions_in(framed.scene)
-        clip.metadata["adsray"] = framed.scene.model_dump() | {"captions": captions}
-        clips.append(clip)
-    return otio.adapters.write_to_string(_timeline(analysis.video, clips, fps), "otio_json") + "\n"
+    first = _first_frame(analysis, fps)
+
+    def time_range(frames: range) -> TimeRange:
+        return TimeRange(RationalTime(first + frames.start, fps), RationalTime(len(frames), fps))
+
+    def track(name: str, kind: str) -> otio.schema.Track:
+        clips = [
+            otio.schema.Clip(
+                _title(number, scene),
+                otio.schema.ExternalReference(_url(analysis), available_range=whole),
+                source_range=time_range(frames),
+                metadata={"adsray": scene.model_dump()},
+            )
+            for number, scene, frames in framed_scenes(analysis, fps)
+        ]
+        return otio.schema.Track(name, clips, kind=kind)
+
+    whole = time_range(range(max(round(analysis.duration_s * fps), 1)))
+    tracks = [track("Scenes", otio.schema.TrackKind.Video)]
+    if analysis.sound_channels:
+        tracks.append(track("Sound", otio.schema.TrackKind.Audio))
+    timeline = otio.schema.Timeline(analysis.video, tracks, global_start_time=whole.start_time)
+    return timeline.to_json_string() + "\n"
 
 
 def to_edl(analysis: Analysis) -> str:
-    """Editors find an event's footage by its clip's name, so that is the file's, and tags are comments."""
+    """CMX 3600. OpenTimelineIO's writer gives neither sound nor non-drop timecode at 29.97 fps."""
     fps = timecode_rate(rate_of(analysis))
-    name = one_line(analysis.video)
-    clips = []
-    for framed in framed_scenes(analysis, fps):
-        clip = _clip(analysis, framed, fps, name=posixpath.basename(name))
-        clip.metadata["cmx_3600"] = {"reel": "AX", "comments": _comments(analysis, framed, fps)}
-        clips.append(clip)
-    edl = otio.adapters.write_to_string(_timeline(name, clips, fps), "cmx_3600", rate=fps)
-    # The adapter leaves this line out, and editors would then count drop-frame timecode wrongly.
-    return edl.replace("\n", f"\nFCM: {'DROP' if fps in _DROP_FRAME_RATES else 'NON-DROP'} FRAME\n", 1)
+    first, drops = _first_frame(analysis, fps), _drops_frames(analysis)
+    channels = _EDL_CHANNELS[min(analysis.sound_channels or 0, 2)]
+    lines = [f"TITLE: {analysis.video}", f"FCM: {'DROP' if drops else 'NON-DROP'} FRAME", ""]
+    for event, (number, scene, frames) in enumerate(framed_scenes(analysis, fps), 1):
+        ends = " ".join(
+            to_timecode(RationalTime(first + frame, fps), fps, drops) for frame in (frames.start, frames.stop)
+        )
+        lines += [
+            f"{event:03}  AX       {channels:5} C        {ends} {ends}",
+            # Editors find the footage by the clip's name, so that is the file's, and tags are comments.
+            f"* FROM CLIP NAME:  {posixpath.basename(analysis.video)}",
+            f"* FROM CLIP: {_url(analysis)}",
+            f"* SCENE {number} AT {fps:.5g} FPS" + ("" if scene.part == "ad" else f", {scene.part.upper()}"),
+            *([f"* TAGS: {', '.join(scene.present_tags)}"] if scene.present_tags else []),
+            *(f"* CAPTION: {text}" for text in scene.captions),
+        ]
+    return "".join(f"{one_line(line)}\n" for line in lines)
+
+
+def rate_of(analysis: Analysis) -> float:
+    if analysis.fps is None:
+        raise AdsrayError(f"the result for {analysis.video} has no frame rate. Analyze it again")
+    return analysis.fps
+
+
+def framed_scenes(analysis: Analysis, fps: float) -> Iterator[FramedScene]:
+    """Each end goes to its own nearest frame, so no error adds up. A scene left with none is dropped."""
+    for number, scene in enumerate(analysis.scenes, 1):
+        start, end = (round(time_s * fps) for time_s in scene.span)
+        if frames := range(start, max(end, 1) if scene.end_s == analysis.duration_s else end):
+            yield FramedScene(number, scene, frames)
 
 
 def timecode_rate(fps: float) -> float:
@@ -54,27 +112,31 @@ def timecode_rate(fps: float) -> float:
     return min(_TIMECODE_RATES, key=misfit)
 
 
-def _comments(analysis: Analysis, framed: FramedScene, fps: float) -> list[str]:
-    comments = [f"SCENE {framed.number} AT {fps:.5g} FPS"]
-    if tags := present_tags(framed.scene):
-        comments.append(f"TAGS: {', '.join(tags)}")
-    comments += [f"CAPTION: {text}" for text in analysis.captions_in(framed.scene)]
-    return [one_line(comment) for comment in comments]
+def _drops_frames(analysis: Analysis) -> bool:
+    """As the file's timecode does. Without one, wherever the rate allows it."""
+    return timecode_rate(rate_of(analysis)) in _DROP_FRAME_RATES and ";" in (analysis.timecode or ";")
 
 
-def _clip(analysis: Analysis, framed: FramedScene, fps: float, *, name: str) -> otio.schema.Clip:
-    whole = range(max(round(analysis.duration_s * fps), 1))
-    media = otio.schema.ExternalReference(_url(analysis), available_range=_time_range(whole, fps))
-    return otio.schema.Clip(name, media, source_range=_time_range(framed.frames, fps))
+def _first_frame(analysis: Analysis, fps: float) -> int:
+    """Frames at `fps` from midnight to the file's timecode, whose last number counts the file's own."""
+    if not (stated := re.fullmatch(r"(\d\d)\D(\d\d)\D(\d\d)\D(\d+)", analysis.timecode or "")):
+        return 0
+    *clock, frames = stated.groups()
+    own_fps = rate_of(analysis)
+    second = from_timecode(
+        ":".join(clock) + (";00" if _drops_frames(analysis) else ":00"), timecode_rate(own_fps)
+    )
+    return round(second.value_rescaled_to(fps) + int(frames) * fps / own_fps)
 
 
-def _timeline(name: str, clips: list[otio.schema.Clip], fps: float) -> otio.schema.Timeline:
-    track = otio.schema.Track("Scenes", clips)
-    return otio.schema.Timeline(name, [track], global_start_time=RationalTime(0, fps))
+def _title(number: int, scene: Scene) -> str:
+    untagged = f"Scene {number}" if scene.part == "ad" else scene.part.capitalize()
+    return one_line(", ".join(scene.present_tags)).strip() or untagged
 
 
-def _time_range(frames: range, fps: float) -> TimeRange:
-    return TimeRange(RationalTime(frames.start, fps), RationalTime(len(frames), fps))
+def _clock(time_s: float) -> str:
+    minutes, milliseconds = divmod(round(time_s * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
 def _url(analysis: Analysis) -> str:

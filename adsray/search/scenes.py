@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import feather
 
-from adsray.analysis.pacing import present_tags
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, VideoError, bulleted
 from adsray.core.progress import progress_bar
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when the rows change, and each table is made anew."""
 _WORDS = pa.list_(pa.string())
 _FACTS = pa.schema(
@@ -70,10 +69,10 @@ def rows_of(ad: AdFeatures, content: str, model: Model) -> pa.Table:
     analysis = analyze_ad("", ad, model)
     picture = ad.encoded[model.recipe.fused("picture")[0].name]
     facts = [
-        (content, scene.start_s, scene.end_s, present_tags(scene), analysis.captions_in(scene))
-        for scene in analysis.scenes
+        (content, scene.start_s, scene.end_s, scene.present_tags, scene.captions)
+        for scene in analysis.ad_scenes
     ]
-    means = [unit(picture[clips_of(scene.span, len(picture))]).mean(axis=0) for scene in analysis.scenes]
+    means = [unit(picture[clips_of(scene.span, len(picture))]).mean(axis=0) for scene in analysis.ad_scenes]
     table = pa.table(list(zip(*facts, strict=True)), schema=_FACTS)
     return table.append_column("vector", vectors_table(unit(np.stack(means)))["vector"])
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from adsray.core.results import Caption, Scene, Score, Seconds, Shot
+from adsray.core.results import Caption, Pacing, Scene, Score, Seconds, Shot, Timed
 
 
 class _Schema(BaseModel):
@@ -29,14 +29,20 @@ class _AboutVideo(_Schema):
     width: int
     height: int
     fps: float | None
+    timecode: str | None
+    sound_channels: int | None
+    ad_span: Timed
 
 
 class Structure(_AboutVideo):
     """Nothing is rated, so each `interestingness` is null and a shot's key frame is its middle."""
 
+    pacing: Pacing
+    seconds_by_tag: dict[str, float]
     scenes: list[Scene]
     shots: list[Shot]
     captions: list[Caption]
+    unread_text: list[Timed]
 
 
 class Interestingness(_AboutVideo):

@@ -4,6 +4,7 @@ from itertools import accumulate, pairwise
 
 from hypothesis import strategies as st
 
+from adsray.analysis.facts import with_facts
 from adsray.core.errors import VideoError
 from adsray.core.results import Analysis, Caption, Failure, Scene, Shot, TagScore
 
@@ -26,7 +27,9 @@ def result(video="spot.mp4", ends_s=(2, 5), tags=({"story": 0.9}, {"end_card": 0
     ]
     shots = [Shot(start_s=s, end_s=e, keyframe_s=s) for s, e in pairwise([0, *cuts_s, ends_s[-1]])]
     usual = {"width": 720, "height": 1280, "fps": 25, "interestingness": 0.5, "captions": []}
-    return Analysis(video=video, duration_s=ends_s[-1], scenes=scenes, shots=shots, **usual | fields)
+    return with_facts(
+        Analysis(video=video, duration_s=ends_s[-1], scenes=scenes, shots=shots, **usual | fields)
+    )
 
 
 def saying(text):

@@ -7,7 +7,6 @@ from label_studio_sdk.converter import Converter
 from label_studio_sdk.label_interface import LabelInterface
 
 import adsray
-from adsray.analysis.pacing import present_tags
 from adsray.core.errors import UsageError
 from adsray.export.formats import write_results
 from adsray.export.label_studio import ROOT_VARIABLE, to_project
@@ -46,7 +45,7 @@ def test_the_sdk_validates_the_tasks_against_the_config(tmp_path):
 def test_scenes_that_meet_on_frames_come_back_exactly(tmp_path_factory, drawn):
     analysis, _ = drawn
     back = read_scenes(submitted([analysis], tmp_path_factory.getbasetemp()))
-    assert back == {"spot.mp4": [(scene.span, tuple(present_tags(scene))) for scene in analysis.scenes]}
+    assert back == {"spot.mp4": [(scene.span, tuple(scene.present_tags)) for scene in analysis.scenes]}
 
 
 @settings(derandomize=True, deadline=None)

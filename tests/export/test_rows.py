@@ -37,6 +37,7 @@ def test_a_row_a_scene(table):
     assert first == (
         {"video": "spot.mp4", "scene": 1, "start_s": 0, "end_s": 2, "duration_s": 2}
         | {"confidence": 0.75, "interestingness": 0.5, "tags": ["story", "people"], "captions": []}
+        | {"part": "ad"}
         | {"score_people": 0.6, "score_story": 0.9}
     )
     assert [(row["video"], row["scene"]) for row in others] == [("spot.mp4", 2), ("b.mp4", 1)]
@@ -48,7 +49,7 @@ def test_a_row_an_ad(table):
     assert spot == (
         {"video": "spot.mp4", "duration_s": 5, "width": 720, "height": 1280, "fps": 25}
         | {"interestingness": 0.5, "scenes": 2, "shots": 4}
-        | {"first_cut_s": 1, "mean_shot_s": 1.25, "end_card_s": 2}
+        | {"first_cut_s": 1, "mean_shot_s": 1.25, "end_card_s": 2, "ad_start_s": 0, "ad_end_s": 5}
         | {"seconds_story": 2, "seconds_people": 2, "seconds_end_card": 3}
         | {"seconds_animal": 0, "seconds_duration": 0}
     )

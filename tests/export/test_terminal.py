@@ -1,7 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from adsray.core.results import Caption
+from adsray.core.results import Caption, Timed
 from adsray.export.terminal import to_table
 from tests.export.made_results import AWKWARD, FAILURE, STILL, result, saying
 
@@ -33,3 +33,13 @@ def test_escape_codes_and_markup_are_shown_as_written():
 def test_failures_and_pictures():
     assert to_table(FAILURE) == "song.mp4: failed (no_video_track)\n"
     assert to_table(STILL).startswith("still.jpg: a still picture, 720 × 1280, interest 0.50\n")
+
+
+def test_a_leader_and_unread_text_are_marked():
+    spans = {"ad_span": Timed(start_s=2, end_s=5), "unread_text": [Timed(start_s=3, end_s=4)]}
+    lines = to_table(result(tags=[{}, {"story": 1}], cuts_s=[1, 2, 4], **spans), 120).splitlines()
+    assert lines[1:3] == [
+        "the ad runs from 2.0 to 5.0 s. From its start: 2 shots of 1.5 s on average, first cut at 2.0 s",
+        "some text on screen could not be read: 3.0 to 4.0 s",
+    ]
+    assert lines[-2].endswith("(leader)")

@@ -7,9 +7,8 @@ import webvtt
 from hypothesis import given, settings
 
 from adsray.core.errors import AdsrayError
-from adsray.export.chapters import to_vtt
 from adsray.export.text import one_line
-from adsray.export.timelines import timecode_rate, to_edl, to_otio
+from adsray.export.timelines import timecode_rate, to_edl, to_otio, to_vtt
 from tests.export.made_results import AWKWARD, FILM, NTSC, result, results_in_frames, saying
 
 
@@ -92,3 +91,45 @@ def test_chapters():
 def test_a_frame_rate_is_never_guessed():
     with pytest.raises(AdsrayError, match="has no frame rate"):
         to_otio(result(fps=None))
+
+
+@pytest.mark.parametrize(
+    ("fps", "timecode", "mode", "ends"),
+    [
+        (25, "10:00:00:00", "NON-DROP", "10:00:00:00 10:00:02:00"),
+        (FILM, "00:59:59:23", "NON-DROP", "00:59:59:23 01:00:01:23"),
+        (NTSC, "01:00:59;00", "DROP", "01:00:59;00 01:01:01;02"),
+        (NTSC, "01:01:00;02", "DROP", "01:01:00;02 01:01:02;02"),
+        (NTSC, "01:00:59:00", "NON-DROP", "01:00:59:00 01:01:01:00"),
+        (2 * NTSC, "01:00:59;00", "DROP", "01:00:59;00 01:01:01;04"),
+        (15, "10:00:00:07", "NON-DROP", "10:00:00:14 10:00:02:14"),
+        (25, "23:59:59;00", "NON-DROP", "23:59:59:00 00:00:01:00"),
+    ],
+)
+def test_an_edl_starts_from_the_files_timecode(fps, timecode, mode, ends):
+    lines = to_edl(result(fps=fps, timecode=timecode)).splitlines()
+    assert (lines[1], lines[3][-47:]) == (f"FCM: {mode} FRAME", f"{ends} {ends}")
+
+
+@pytest.mark.parametrize(
+    ("fps", "timecode", "first"),
+    [(25, "10:00:00:00", 900_000), (NTSC, "01:00:00;00", 107_892), (NTSC, "01:00:00:00", 108_000)],
+)
+def test_both_timelines_read_back_from_the_files_timecode(fps, timecode, first):
+    analysis = result(fps=fps, timecode=timecode)
+    timeline = otio.adapters.read_from_string(to_otio(analysis), "otio_json")
+    clip = timeline.tracks[0][0]
+    assert timeline.global_start_time.value == frames(clip.available_range())[0] == first
+    assert frames(clip.source_range) == frames(edl_clips(analysis)[0].source_range)
+    assert frames(clip.source_range) == (first, first + round(2 * fps))
+
+
+@pytest.mark.parametrize(("channels", "in_otio", "in_edl"), [(0, 0, 0), (None, 0, 0), (1, 1, 1), (6, 1, 2)])
+def test_the_sound_is_cut_with_the_picture(channels, in_otio, in_edl):
+    analysis = result(sound_channels=channels)
+    for timeline, tracks in [
+        (otio.adapters.read_from_string(to_otio(analysis), "otio_json"), in_otio),
+        (otio.adapters.read_from_string(to_edl(analysis), "cmx_3600", rate=25), in_edl),
+    ]:
+        cuts = [[frames(clip.source_range) for clip in track] for track in timeline.audio_tracks()]
+        assert cuts == [[(0, 50), (50, 125)]] * tracks

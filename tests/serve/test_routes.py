@@ -1,6 +1,7 @@
 from contextlib import closing
 from dataclasses import replace
 from io import BytesIO
+from unittest.mock import ANY
 
 import pytest
 from PIL import Image
@@ -30,7 +31,9 @@ def test_an_upload_of_many_chunks_arrives_whole(client, video, expected, monkeyp
 
 def test_each_part_alone_agrees_with_the_whole(client, video, expected):
     structure = post(client, video, "structure").json()
-    assert structure["scenes"] == [scene | {"interestingness": None} for scene in expected["scenes"]]
+    unrated = {"interestingness": None, "keyframe_s": ANY}
+    assert structure["scenes"] == [scene | unrated for scene in expected["scenes"]]
+    assert all(structure[fact] == expected[fact] for fact in ("ad_span", "pacing", "unread_text"))
     assert "interestingness" not in structure
 
     rated = post(client, video, "interestingness").json()

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any, NamedTuple, TypeVar
 
+from adsray.analysis.facts import keyframe_in
 from adsray.core.errors import VideoError
 from adsray.core.progress import progress_bar, say
-from adsray.core.results import Analysis, Failure, Result, Shot
+from adsray.core.results import Analysis, Failure, Result
 from adsray.core.sandbox import Sandbox
-from adsray.core.time import Span, split_at
+from adsray.core.time import split_at
 from adsray.export.report.footage import Footage
 from adsray.export.report.page import to_json
 from adsray.features.runtime import usable_threads
@@ -103,25 +104,15 @@ def _media(ad: Analysis, sandbox: Sandbox, allowance: Allowance) -> Json:
 
 def _key_times_s(ad: Analysis, allowance: Allowance) -> list[float]:
     """One for each scene, and more where a long scene would leave the timeline without."""
-    times_s = {_key_time_s(ad, scene.span) for scene in ad.scenes}
+    times_s = {scene.keyframe_s for scene in ad.scenes}
     if allowance.every_shot:
-        return sorted(times_s | {shot.keyframe_s for shot in ad.shots})
-    parts = min(_TIMELINE_PICTURES, allowance.picture_bytes // _USUAL_PICTURE_BYTES)
-    for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
-        if not any(part.start_s <= time_s < part.end_s for time_s in times_s) and _shots_in(ad, part):
-            times_s.add(_key_time_s(ad, part))
-    return sorted(times_s)
-
-
-def _shots_in(ad: Analysis, span: Span) -> list[Shot]:
-    return [shot for shot in ad.shots if span.start_s <= shot.keyframe_s < span.end_s]
-
-
-def _key_time_s(ad: Analysis, span: Span) -> float:
-    """The key frame of the span's most interesting shot, or else of its longest."""
-    inside = _shots_in(ad, span)
-    best = max(inside, key=lambda shot: (shot.interestingness or 0, shot.span.duration_s), default=None)
-    return best.keyframe_s if best else (span.start_s + span.end_s) / 2
+        times_s |= {shot.keyframe_s for shot in ad.shots}
+    else:
+        parts = min(_TIMELINE_PICTURES, allowance.picture_bytes // _USUAL_PICTURE_BYTES)
+        for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
+            if not any(part.start_s <= time_s < part.end_s for time_s in times_s if time_s is not None):
+                times_s.add(keyframe_in(part, ad.shots))
+    return sorted(time_s for time_s in times_s if time_s is not None)
 
 
 def _spread(items: list[Item], most: int) -> list[Item]:

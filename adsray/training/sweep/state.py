@@ -22,7 +22,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
-from adsray.analysis.describe import describe
+from adsray.analysis.facts import describe
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, bulleted
 from adsray.core.formats import Format, write_json

@@ -4,6 +4,7 @@ import json
 import re
 from itertools import pairwise
 
+from adsray.analysis.facts import with_facts
 from adsray.core.results import Analysis, Caption, Scene, Shot, TagScore
 
 HOSTILE = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;\u2028${x}{0}"
@@ -33,7 +34,7 @@ def result(name="spot.mp4", tags=(["story"], ["product_shot"], ["end_card"]), sc
         "scenes": scenes,
         "shots": shots,
     }
-    return Analysis(video=name, duration_s=ends_s[-1], interestingness=score, **usual | fields)
+    return with_facts(Analysis(video=name, duration_s=ends_s[-1], interestingness=score, **usual | fields))
 
 
 def caption(text, start_s=2.5):

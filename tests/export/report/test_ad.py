@@ -8,8 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from adsray.analysis.pacing import pacing_of
-from adsray.core.results import Failure, Reason, Shot
+from adsray.core.results import Failure, Reason, Shot, Timed
 from tests.export.report.ads import HOSTILE, caption, result
 from tests.media.videos import card, number_of
 
@@ -84,7 +83,7 @@ def test_the_pacing_is_that_of_the_tables(show):
     for number, ad in enumerate(ads, 1):
         page.evaluate(f"location.hash = '#ad-{number}'")
         expect(page.locator(".ad h1")).to_have_text(ad.video)
-        *times_s, by_tag = pacing_of(ad)
+        times_s, by_tag = dict(ad.pacing).values(), ad.seconds_by_tag
         shown = page.locator(".ad .value, .screen-time li > :last-child").all_inner_texts()[1:]
         assert shown == ["\N{EN DASH}" if s is None else f"{s:.1f} s" for s in [*times_s, *by_tag.values()]]
 
@@ -137,3 +136,14 @@ def test_in_print_a_key_frame_stands_in_for_the_player(show, spot):
     page.emulate_media(media="print")
     expect(page.locator("video")).to_be_hidden()
     expect(page.locator(".stage img")).to_be_visible()
+
+
+def test_a_leader_a_tail_and_unread_text_are_marked(show):
+    spans = {"ad_span": Timed(start_s=2, end_s=6), "unread_text": [Timed(start_s=4, end_s=5)]}
+    page = show(result(tags=[[], ["story"], ["end_card"], []], **spans))
+    assert page.locator(".scene").all_text_contents() == ["leader", "story", "end card", "tail"]
+    expect(page.locator(".facts")).to_contain_text("2 scenes4 shots")
+    expect(page.locator(".scene-list > li").first).to_contain_text("not part of the ad")
+    assert figures(page)["End card starts"] == "2.0 s"
+    page.get_by_role("button", name="could not be read").click()
+    expect(page.locator(".now")).to_contain_text("could not be read")

@@ -64,8 +64,8 @@ def test_pictures_shrink_and_then_thin_out_to_fit(tmp_path, monkeypatch, most_by
 
 
 def test_a_large_folder_has_pictures_for_each_scene_and_along_a_long_one(spot):
-    short, one = result(source=str(spot), tags=[[]] * 24, scene_s=0.25), result(tags=[[]], scene_s=6)
-    long = short.model_copy(update={"scenes": one.scenes})
+    short = result(source=str(spot), tags=[[]] * 24, scene_s=0.25)
+    long = result(source=str(spot), tags=[[]], scene_s=6, shots=short.shots)
     ads = data_in(to_html([short, long] * 3))["ads"]
     assert [len(ad["pictures"]) for ad in ads] == [24, 7] * 3
     assert not any("copy" in ad for ad in ads)

@@ -1,6 +1,7 @@
 // The report on one ad.
 
 const MOST_SCENE_CAPTIONS = 4;
+const UNREAD = "Text that could not be read";
 
 function adView(ad, palette = paletteOf([ad])) {
   const player = new Player(ad);
@@ -22,18 +23,19 @@ function adView(ad, palette = paletteOf([ad])) {
 function adHeading(ad) {
   const size = `${ad.width} × ${ad.height}`;
   if (isStill(ad)) return heading("Ad report", ad.video, ["Still picture", size]);
-  const parts = [count(ad.scenes.length, "scene"), count(ad.shots.length, "shot")];
-  return heading("Ad report", ad.video, [seconds(ad.duration_s), size, ...parts]);
+  const runs = !ad.scenes.every(isInAd) && `the ad runs ${range(ad.ad_span)}`;
+  const parts = [count(ad.scenes.filter(isInAd).length, "scene"), count(ad.shots.filter(isInAd).length, "shot")];
+  return heading("Ad report", ad.video, [seconds(ad.duration_s), size, runs, ...parts]);
 }
 
 function figures(ad) {
   const peak = isStill(ad) ? "of 100" : isRated(ad) && `of 100, peak at ${clock(middleOf(peakOf(ad)))}`;
   const interest = figure("Interestingness", points(ad.interestingness), isRated(ad) ? peak : "not rated");
   if (isStill(ad)) return el("dl.figures.card", interest);
-  const { first_cut_s, mean_shot_s, end_card_s } = pacingOf(ad);
-  const share = (time_s) => `${points(time_s / ad.duration_s)}% of the way in`;
-  const shortest_s = lengthOf(best(ad.shots, (shot) => -lengthOf(shot)));
-  const spread = `from ${seconds(shortest_s)} to ${seconds(lengthOf(best(ad.shots, lengthOf)))}`;
+  const { first_cut_s, mean_shot_s, end_card_s } = ad.pacing;
+  const share = (time_s) => `${points(time_s / lengthOf(ad.ad_span))}% of the way into the ad`;
+  const lengths_s = ad.shots.filter(isInAd).map(lengthOf);
+  const spread = `from ${seconds(Math.min(...lengths_s))} to ${seconds(Math.max(...lengths_s))}`;
   return el(
     "dl.figures.card",
     interest,
@@ -45,10 +47,11 @@ function figures(ad) {
 
 /** The tags that a scene has, or failing that the best guesses, which are drawn fainter. */
 function tagChips(scene) {
-  const present = presentTags(scene);
+  if (!isInAd(scene)) return el("ul.chips", el("li.unsure", OUTSIDE));
+  const present = scene.tags.filter(({ name }) => hasTag(scene, name));
   const chip = ({ name, score }) =>
     el(present.length ? "li" : "li.unsure", el("bdi", tagLabel(name)), el("small", `${points(score)}%`));
-  const shown = present.length ? present : rankedTags(scene).slice(0, 3);
+  const shown = present.length ? present : scene.tags.slice(0, 3);
   return shown.length > 0 && el("ul.chips", { "aria-label": "Tags" }, shown.map(chip));
 }
 
@@ -58,7 +61,7 @@ function quoted(texts, most) {
 }
 
 function sceneTitle(ad, scene, palette) {
-  return el("span.name", swatch(palette.colourOf(scene)), el("bdi", palette.nameOf(ad, scene)));
+  return el("span.name", swatch(palette.colourOf(scene)), el("bdi", nameOf(ad, scene)));
 }
 
 function nowShowing(ad, palette, player) {
@@ -67,12 +70,14 @@ function nowShowing(ad, palette, player) {
   player.follow((time_s) => {
     const scene = spanAt(ad.scenes, time_s);
     const texts = ad.captions.filter((each) => isStill(ad) || holds(each, time_s)).map((each) => each.text);
-    const state = JSON.stringify([scene.start_s, texts]);
+    const unread = ad.unread_text.some((each) => isStill(ad) || holds(each, time_s));
+    const state = JSON.stringify([scene.start_s, texts, unread]);
     if (state === drawn) return;
     drawn = state;
     const place = `Scene ${ad.scenes.indexOf(scene) + 1} of ${ad.scenes.length} · ${range(scene)}`;
     const title = !isStill(ad) && el("div.titles", sceneTitle(ad, scene, palette), el("p", place));
-    panel.replaceChildren(el("div", title, tagChips(scene), quoted(texts, isStill(ad) ? Infinity : 6)));
+    const words = [quoted(texts, isStill(ad) ? Infinity : 6), unread && el("p.quotes.unread", UNREAD)];
+    panel.replaceChildren(el("div", title, tagChips(scene), words));
   });
   return panel;
 }
@@ -87,8 +92,8 @@ function sceneList(ad, palette, player) {
       "li",
       el("button.frame", { onclick, "aria-label": label }, frame, el("b.badge", index + 1)),
       el("div.when", el("h3", sceneTitle(ad, scene, palette)), times),
-      el("div.what", tagChips(scene), quoted(captionsIn(ad, scene), MOST_SCENE_CAPTIONS)),
-      isRated(ad) && el("div.score", el("p", "Interest"), meter(scene.interestingness)),
+      el("div.what", tagChips(scene), quoted(scene.captions, MOST_SCENE_CAPTIONS)),
+      isRated(scene) && el("div.score", el("p", "Interest"), meter(scene.interestingness)),
     );
   });
   player.mark(rows, ad.scenes);
@@ -96,7 +101,8 @@ function sceneList(ad, palette, player) {
 }
 
 function screenTime(ad) {
-  const rows = tally(ad.scenes, tagNames, lengthOf).map(([name, time_s]) => {
+  const longestFirst = Object.entries(ad.seconds_by_tag).sort((a, b) => b[1] - a[1]);
+  const rows = longestFirst.map(([name, time_s]) => {
     const scenes = ad.scenes.filter((scene) => hasTag(scene, name));
     const marks = scenes.map((scene) => el("i", { style: placed(scene, ad.duration_s) }));
     return el("li", el("bdi", tagLabel(name)), el("span.track", marks), el("span", seconds(time_s)));
@@ -106,10 +112,11 @@ function screenTime(ad) {
 }
 
 function captionList(ad, player) {
-  const captions = ad.captions.toSorted((a, b) => a.start_s - b.start_s);
-  const rows = captions.map(({ start_s, text }) =>
-    el("li", el("button", { onclick: () => player.show(start_s) }, el("time", clock(start_s)), el("bdi", text))),
-  );
+  const captions = [...ad.captions, ...ad.unread_text].sort((a, b) => a.start_s - b.start_s);
+  const rows = captions.map(({ start_s, end_s, text }) => {
+    const words = text === undefined ? el("span.unread", `${UNREAD}, until ${clock(end_s)}`) : el("bdi", text);
+    return el("li", el("button", { onclick: () => player.show(start_s) }, el("time", clock(start_s)), words));
+  });
   player.mark(rows, captions);
   const list = rows.length ? el("ol.captions.card", rows) : el("p.empty.card", "No words were found.");
   return section("Captions", "Words read from the picture", list);

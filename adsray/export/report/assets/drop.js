@@ -135,9 +135,8 @@ async function drawKeyFrames(ad, video, origin_s) {
 }
 
 function keyTimes(ad) {
-  const ofShots = ad.shots.length <= MOST_SHOTS ? ad.shots.map((shot) => shot.keyframe_s) : [];
-  const without = ad.scenes.filter((scene) => !ofShots.some((time_s) => holds(scene, time_s)));
-  return [...ofShots, ...without.map(middleOf)].sort((a, b) => a - b);
+  const spans = ad.shots.length <= MOST_SHOTS ? [...ad.scenes, ...ad.shots] : ad.scenes;
+  return [...new Set(spans.map((span) => span.keyframe_s))].sort((a, b) => a - b);
 }
 
 function eventOf(video, name) {

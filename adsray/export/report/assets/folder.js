@@ -7,10 +7,10 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 const COLUMNS = [
   { title: "Ad", value: (row) => row.ad.video },
   { title: "Length", value: (row) => row.ad.duration_s || null, show: seconds },
-  { title: "Scenes", value: (row) => row.ad.scenes.length, show: String },
-  { title: "First cut", value: (row) => row.pacing.first_cut_s, show: seconds },
-  { title: "Mean shot", value: (row) => row.pacing.mean_shot_s, show: seconds },
-  { title: "End card", value: (row) => row.pacing.end_card_s, show: seconds },
+  { title: "Scenes", value: (row) => row.ad.scenes.filter(isInAd).length, show: String },
+  { title: "First cut", value: (row) => row.ad.pacing.first_cut_s, show: seconds },
+  { title: "Mean shot", value: (row) => row.ad.pacing.mean_shot_s, show: seconds },
+  { title: "End card", value: (row) => row.ad.pacing.end_card_s, show: seconds },
   { title: "Interest", value: (row) => row.ad.interestingness, show: meter, highestFirst: true },
 ];
 
@@ -38,7 +38,7 @@ class Folder {
     const head = el("thead", el("tr", name, el("th.strip", { scope: "col" }, "Timeline"), numbers));
     const facts = [
       `${seconds(total(ads.map((ad) => ad.duration_s)))} in all`,
-      count(total(ads.map((ad) => ad.scenes.length)), "scene"),
+      count(total(ads.map((ad) => ad.scenes.filter(isInAd).length)), "scene"),
       failures.length > 0 && `${count(failures.length, "file")} not analysed`,
     ];
     this.view = el(
@@ -132,11 +132,11 @@ function medians(rows) {
     const known = rows.map(value).filter((each) => each != null);
     return [show(median(known)), `median of ${count(known.length, "ad")}`];
   };
-  const withCard = rows.filter((row) => row.pacing.end_card_s !== null).length;
+  const withCard = rows.filter((row) => row.ad.pacing.end_card_s !== null).length;
   return [
     figure("Interestingness", ...middle((row) => row.ad.interestingness, points)),
-    figure("First cut", ...middle((row) => row.pacing.first_cut_s, seconds)),
-    figure("Mean shot length", ...middle((row) => row.pacing.mean_shot_s, seconds)),
+    figure("First cut", ...middle((row) => row.ad.pacing.first_cut_s, seconds)),
+    figure("Mean shot length", ...middle((row) => row.ad.pacing.mean_shot_s, seconds)),
     figure("With an end card", rows.length ? `${points(withCard / rows.length)}%` : NONE, count(withCard, "ad")),
   ];
 }
@@ -145,8 +145,8 @@ class Row {
   #node = null;
 
   constructor(ad, index, palette) {
-    Object.assign(this, { ad, index, palette, pacing: pacingOf(ad) });
-    this.tags = new Set(ad.scenes.flatMap(tagNames));
+    Object.assign(this, { ad, index, palette });
+    this.tags = new Set(Object.keys(ad.seconds_by_tag));
     this.text = [ad.video, ...ad.captions.map((caption) => caption.text)].join("\n").toLowerCase();
   }
 
@@ -175,7 +175,8 @@ class Row {
     });
     this.strip = el("a", { href: address, tabindex: -1, "aria-hidden": "true" }, films);
     this.link = el("a", { href: address }, el("bdi", ad.video));
-    const size = el("small", `${ad.width} × ${ad.height}`, isStill(ad) && " · still", ad.missing && " · no footage");
+    const notes = [isStill(ad) && " · still", ad.missing && " · no footage", ad.unread_text.length > 0 && " · unread text"];
+    const size = el("small", `${ad.width} × ${ad.height}`, notes);
     const numbers = COLUMNS.slice(1).map(({ title, value, show }) =>
       el("td", { "data-title": title }, show(value(this))),
     );

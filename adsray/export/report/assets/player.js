@@ -52,7 +52,7 @@ class Player {
   }
 
   #playVideo(ad) {
-    const poster = pictureOf(ad, { start_s: 0, end_s: ad.duration_s })?.url;
+    const poster = pictureOf(ad, peakOf(ad))?.url;
     const tick = () => this.#tell(Math.min(Math.max(video.currentTime - this.#origin_s, 0), ad.duration_s));
     const glide = () => {
       tick();

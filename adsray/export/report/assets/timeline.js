@@ -17,7 +17,7 @@ function timeline(ad, palette, player) {
     lane("Scenes", "scenes", sceneBlocks(ad, palette, player)),
     lane("Shots", "shots", shotBlocks(ad)),
     isRated(ad) && lane("Interest", "curve", curve(ad)),
-    ad.captions.length > 0 && lane("Captions", "words", captionMarks(ad)),
+    ad.captions.length + ad.unread_text.length > 0 && lane("Captions", "words", captionMarks(ad)),
     el("div.over", slider, el("i.playhead")),
   );
   player.follow((time_s) => {
@@ -43,7 +43,7 @@ function sceneBlocks(ad, palette, player) {
     const title = `Scene ${index + 1}, ${sceneSummary(scene)}`;
     const style = { ...placed(scene, ad.duration_s), "--colour": palette.colourOf(scene) };
     const onclick = () => player.seek(scene.start_s);
-    return el("button.scene", { title, "aria-label": title, style, onclick }, el("bdi", palette.nameOf(ad, scene)));
+    return el(`button.scene.in-${scene.part}`, { title, "aria-label": title, style, onclick }, el("bdi", nameOf(ad, scene)));
   });
   player.mark(blocks, ad.scenes);
   return blocks;
@@ -62,7 +62,7 @@ function shotBlocks(ad) {
 }
 
 /** The finer of the shots and the scenes. */
-const ratedSpans = (ad) => (ad.shots.length >= ad.scenes.length ? ad.shots : ad.scenes);
+const ratedSpans = (ad) => best([ad.shots.filter(isInAd), ad.scenes.filter(isInAd)], (spans) => spans.length);
 const peakOf = (ad) => best(ratedSpans(ad), (span) => span.interestingness);
 
 /** A line through the middle of each shot. It is level there, so it never overshoots a score. */
@@ -75,7 +75,8 @@ function curve(ad) {
     const between = (dots[index][0] + x) / 2;
     return `C${between},${dots[index][1]} ${between},${y} ${x},${y}`;
   });
-  const line = `M0,${dots[0][1]} H${dots[0][0]} ${bends.join(" ")} H100`;
+  const [from, to] = [ad.ad_span.start_s, ad.ad_span.end_s].map((time_s) => (100 * time_s) / ad.duration_s);
+  const line = `M${from},${dots[0][1]} H${dots[0][0]} ${bends.join(" ")} H${to}`;
   const [left, top] = at(peak);
   const label = `Interestingness peaks at ${points(peak.interestingness)}, at ${range(peak)}`;
   return [
@@ -83,7 +84,7 @@ function curve(ad) {
       "svg:svg",
       { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": label },
       el("svg:path.grid", { d: "M0,0H100 M0,50H100 M0,100H100" }),
-      el("svg:path.area", { d: `${line} V100 H0 Z` }),
+      el("svg:path.area", { d: `${line} V100 H${from} Z` }),
       el("svg:path.line", { d: line }),
     ),
     el("span.axis", el("span", points(ceiling)), el("span", "0")),
@@ -91,4 +92,7 @@ function curve(ad) {
   ];
 }
 
-const captionMarks = (ad) => ad.captions.map((caption) => el("i", { style: placed(caption, ad.duration_s) }));
+const captionMarks = (ad) => [
+  ...ad.captions.map((caption) => el("i", { style: placed(caption, ad.duration_s) })),
+  ...ad.unread_text.map((span) => el("i.unread", { style: placed(span, ad.duration_s) })),
+];
