@@ -31,7 +31,7 @@ SHUFFLES = 1000
 def timed_sweep(request: Request, store: str, plan: Plan) -> tuple[float, list[Trial]]:
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
-        sweep_on_ray(request, request.dataset(Store(store)), plan=plan, out=out)
+        sweep_on_ray(request, request.dataset(Store(store)), plan=plan, folder=SweepFolder(out))
         return time.perf_counter() - start, SweepFolder(out).trials("structure")
 
 

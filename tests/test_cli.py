@@ -13,7 +13,7 @@ def run(capsys, *arguments):
     return status, *capsys.readouterr()
 
 
-@pytest.mark.parametrize("layout", ["jsonl", "challenge"])
+@pytest.mark.parametrize("layout", ["jsonl", "json", "challenge"])
 def test_what_analyze_writes_evaluate_scores(trained_project, tmp_path, capsys, layout):
     folder, out = trained_project.folder, tmp_path / "out"
     analyze = ["analyze", "--store", folder / "store", "--model", folder / "model", "--format", layout]

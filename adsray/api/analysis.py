@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import tee
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from adsray.api.cluster import has_cluster
@@ -12,6 +12,7 @@ from adsray.api.features import extract_sources
 from adsray.api.inputs import Inputs, find_sources, open_store
 from adsray.core import storage
 from adsray.core.errors import UsageError
+from adsray.core.outputs import Outputs
 from adsray.core.progress import progress_bar
 from adsray.core.results import Result
 from adsray.core.storage import Address
@@ -34,23 +35,47 @@ class AnalysisOptions(TypedDict, total=False):
     descriptions: Address | None
 
 
+@dataclass(frozen=True)
+class Results(Iterator[Result]):
+    """Each is worked out when it is asked for."""
+
+    _remaining: Iterator[Result]
+    _videos: Sequence[str]
+    _inputs: Sequence[Address]
+
+    def __next__(self) -> Result:
+        return next(self._remaining)
+
+    def write(
+        self, format: str | None, out: Address | None, overwrite: bool, on_result: Callable[[Result], None]
+    ) -> None:
+        from adsray.export.formats import write_results
+
+        def announced() -> Iterator[Result]:
+            for result in self:
+                on_result(result)
+                yield result
+
+        write_results(announced(), format, out, Outputs("analyze", overwrite, self._inputs), self._videos)
+
+
 def analyze(
     inputs: Inputs = (),
     *,
     format: str | None = None,
     out: Address | None = None,
+    overwrite: bool = False,
     **options: Unpack[AnalysisOptions],
 ) -> list[Result]:
     """A result for each video or picture. With a store and no inputs, for all that it has.
 
     With `format` or `out`, they are also written as the command writes them.
     """
-    from adsray.export.formats import write_results
-
-    results, to_write = tee(analyze_lazily(inputs, **options))
+    results = analyze_lazily(inputs, **options)
+    written: list[Result] = []
     if format or out:
-        write_results(to_write, format, out)
-    return list(results)
+        results.write(format, out, overwrite, written.append)
+    return [*written, *results]
 
 
 def analyze_lazily(
@@ -60,11 +85,11 @@ def analyze_lazily(
     store: Address | None = None,
     tags: Address | None = None,
     descriptions: Address | None = None,
-) -> Iterator[Result]:
+) -> Results:
     """As `analyze`, with each result given as soon as it is known."""
     from adsray.labels import read_descriptions, read_tags
     from adsray.labels.descriptions import descriptions_by_address
-    from adsray.model.folder import recipe_in
+    from adsray.model.folder import files_of, recipe_in
 
     if not inputs and store is None:
         raise UsageError("there is nothing to analyze: give videos, a store or both")
@@ -92,7 +117,11 @@ def analyze_lazily(
 
                 yield analyze_entry(entry, opened, load(), described.get(entry.address, ""))
 
-    return iter(progress_bar("Analyzing", results(), len(sources or stored)))
+    videos = sources or stored
+    read = [*(video.address for video in videos), *files_of(model), *filter(None, [tags, descriptions])]
+    read += [storage.join(opened.address, name) for name in ("store.json", "index/", "features/")]
+    shown = iter(progress_bar("Analyzing", results(), len(videos)))
+    return Results(shown, [video.name for video in videos], read)
 
 
 def evaluate(

@@ -1,6 +1,7 @@
 """The command line. Results go to standard output, and progress and errors to standard error."""
 
 import atexit
+import gc
 import logging
 import os
 import signal
@@ -18,7 +19,23 @@ def program() -> NoReturn:
     """`main` in a process of its own, which need not tidy its memory."""
     statuses: list[int] = []
     atexit.register(_leave, statuses)  # Exit handlers run last to first, so Ray's and the rest still do.
-    statuses.append(main())
+    terminated = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal terminated
+        if not terminated:  # `timeout` sends it twice, and the second must not cut the saving short.
+            terminated = True
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        status = main()
+    except BaseException:
+        if not terminated:  # Otherwise Ray's processes may have had the signal too, and anything may fail.
+            raise
+    if terminated or status:
+        gc.collect()  # Closes the generators that were left halfway, so that they save their work.
+    statuses.append(128 + signal.SIGTERM if terminated else status)
     sys.exit(statuses[0])
 
 

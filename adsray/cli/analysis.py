@@ -1,6 +1,5 @@
 """The commands that use a model, and score what it says."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import adsray
@@ -9,31 +8,32 @@ from adsray.cli.command import (
     INPUTS,
     MODEL_OR_BUILT_IN,
     OUT,
+    OVERWRITE,
     STORE_OR_CACHE,
     Command,
     Option,
     report,
     show,
 )
-from adsray.export.formats import FORMATS, write_results
+from adsray.export.formats import FORMATS
 
 
-def analyze(format: str | None = None, out: str | None = None, **options: Any) -> int:
+def analyze(
+    format: str | None = None, out: str | None = None, overwrite: bool = False, **options: Any
+) -> int:
     """Split videos into scenes, tag them and score their interestingness."""
     from adsray.core.progress import say
     from adsray.export.text import one_line
 
     failures = 0
 
-    def results() -> Iterator[adsray.Analysis | adsray.Failure]:
+    def name_failure(result: adsray.Analysis | adsray.Failure) -> None:
         nonlocal failures
-        for result in adsray.analyze_lazily(**options):
-            if isinstance(result, adsray.Failure):
-                failures += 1
-                say(one_line(result.error.message))
-            yield result
+        if isinstance(result, adsray.Failure):
+            failures += 1
+            say(one_line(result.error.message))
 
-    write_results(results(), format, out)
+    adsray.analyze_lazily(**options).write(format, out, overwrite, name_failure)
     return 1 if failures else 0
 
 
@@ -60,6 +60,7 @@ COMMANDS = [
             DESCRIPTIONS,
             Option("--format", "F", _FORMAT_HELP, choices=FORMATS, type=str.lower),
             OUT,
+            OVERWRITE,
         ],
     ),
     Command(

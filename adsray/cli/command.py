@@ -28,6 +28,9 @@ MODEL = Option("--model", "URI", "a model folder, or a sweep's folder for its be
 STORE_OR_CACHE = Option("--store", "URI", "the feature store (default: one in your cache)")
 MODEL_OR_BUILT_IN = Option("--model", "URI", "a model's or a sweep's folder (default: the built-in model)")
 OUT = Option("--out", "URI", "where the result goes")
+OVERWRITE = Option(
+    "--overwrite", help="also replace what adsray did not write, or has been changed", action="store_true"
+)
 CONFIG = Option("--config", "PRESET|FILE", "default, paper, or a YAML file of changes")
 DESCRIPTIONS = Option("--descriptions", "FILE", "a table of video and description, for models that read one")
 

@@ -1,6 +1,5 @@
 """The command that answers over HTTP."""
 
-import signal
 import sys
 import threading
 from contextlib import suppress
@@ -13,7 +12,6 @@ from adsray.cli.command import MODEL_OR_BUILT_IN, Command, Option, whole_number
 def serve(**options: Any) -> int:
     """Answer over HTTP on Ray Serve, until interrupted."""
     with adsray.serve(**options) as url:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         print(f"Ready. Open {url}, or try: curl -F file=@spot.mp4 {url}/v1/analyze", file=sys.stderr)
         with suppress(KeyboardInterrupt):
             threading.Event().wait()

@@ -9,6 +9,7 @@ from adsray.cli.command import (
     INPUTS,
     MODEL,
     OUT,
+    OVERWRITE,
     STORE,
     Command,
     Option,
@@ -63,6 +64,7 @@ _TRAINING = [
     CONFIG,
     Option("--seed", "N", "default: 0", type=whole_number(0, 2**31)),
     _SKIP_MISSING,
+    OVERWRITE,
 ]
 _SWEEPING = [
     *_TRAINING,
@@ -78,6 +80,6 @@ COMMANDS = [
     Command(train, [STORE, OUT], _TRAINING),
     Command(sweep, [STORE, OUT], _SWEEPING),
     Command(run, [INPUTS, OUT], [STORE, *_SWEEPING]),
-    Command(add_scenes, [MODEL, STORE, _LABELS, OUT], [_SKIP_MISSING]),
+    Command(add_scenes, [MODEL, STORE, _LABELS, OUT], [_SKIP_MISSING, OVERWRITE]),
     Command(config, optional=[CONFIG]),
 ]

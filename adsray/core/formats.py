@@ -1,5 +1,6 @@
 """The JSON file that says what a store, a sweep or a model folder is, and in which format version."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,19 @@ class Format:
         return storage.exists(storage.join(folder, self.file_name))
 
     def write(self, folder: storage.Address, **facts: Any) -> None:
-        write_json(storage.join(folder, self.file_name), {"format_version": self.version, **facts})
+        facts = {"format_version": self.version, **facts}
+        write_json(storage.join(folder, self.file_name), facts | {"checksum": _checksum(facts)})
+
+    def is_as_written(self, folder: storage.Address, key: str) -> bool:
+        """Whether the file is adsray's and unchanged. One from before checksums is known by `key` alone."""
+        if not self.marks(folder):
+            return False
+        try:
+            facts = dict(json.loads(storage.read_bytes(storage.join(folder, self.file_name))))
+        except (ValueError, TypeError):
+            return False
+        checksum = facts.pop("checksum", None)
+        return {"format_version", key} <= facts.keys() and checksum in (None, _checksum(facts))
 
     def read(self, folder: storage.Address) -> dict[str, Any]:
         address = storage.join(folder, self.file_name)
@@ -35,6 +48,10 @@ class Format:
                 f"and this adsray reads version {self.version}. Upgrade adsray."
             )
         return facts
+
+
+def _checksum(facts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def write_json(address: storage.Address, content: Any) -> None:

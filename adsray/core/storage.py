@@ -2,7 +2,9 @@
 
 import io
 import os
+import re
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,7 @@ from adsray.core.errors import AdsrayError
 from adsray.core.outages import DiskFullError, OutageError, is_outage, patient, reporting_full_disk
 
 Address = str | os.PathLike[str]
+_NOTE = "adsray"
 
 
 def locate(address: Address) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -113,29 +116,61 @@ def write_bytes(address: Address, content: bytes) -> None:
 
 
 @patient
-def upload(address: Address, file: Path) -> None:
-    """As `write_bytes`, for a file that may not fit in memory."""
+def upload(address: Address, file: Path, note: str = "") -> None:
+    """As `write_bytes`, for a file that may not fit in memory. S3 and most Linux disks keep the note."""
     with opened(address, "written") as (files, path), file.open("rb") as content:
         if isinstance(files, LocalFileSystem):
-            _replace(Path(path), content)
+            _replace(Path(path), content, note)
         else:
-            files.put_file(str(file), path)
+            files.put_file(str(file), path, **({"Metadata": {_NOTE: note}} if "s3" in files.protocol else {}))
 
 
-def _replace(target: Path, content: BinaryIO) -> None:
-    if target.exists() and not target.is_file():  # Such as /dev/stdout.
-        with target.open("wb") as device:
-            shutil.copyfileobj(content, device)
+@patient
+def read_note(address: Address) -> str | None:
+    with opened(address, "read") as (files, path):
+        if isinstance(files, LocalFileSystem) and sys.platform == "linux":
+            with suppress(OSError):
+                return os.getxattr(path, f"user.{_NOTE}").decode(errors="replace")
+        return files.metadata(path).get(_NOTE) if "s3" in files.protocol else None
+
+
+def is_stream(address: Address) -> bool:
+    """A pipe, a device, or a file that the shell has opened, as in `--out /dev/stdout >> log`."""
+    if not is_local(address):
+        return False
+    with opened(address, "reached") as (_, path):
+        is_special = Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir())
+    return is_special or bool(re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", path))
+
+
+def _replace(target: Path, content: BinaryIO, note: str = "") -> None:
+    if is_stream(target):
+        with target.open("ab") as stream:
+            shutil.copyfileobj(content, stream)
         return
     target = target.resolve()
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial.open("wb") as file:
+            _copy_access(target, partial)  # First, so that nobody else can read it meanwhile.
+            if note and sys.platform == "linux":
+                with suppress(OSError):
+                    os.setxattr(partial, f"user.{_NOTE}", note.encode())
             shutil.copyfileobj(content, file)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """The mode, access list, group and owner, as far as the disk has them and this user may give them."""
+    with suppress(OSError):
+        shutil.copystat(old, new)
+        os.utime(new)
+        if sys.platform != "win32":
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)
 
 
 @patient
@@ -149,14 +184,6 @@ def check_writable(folder: Address) -> None:
     probe = join(folder, f".{uuid.uuid4().hex}.probe")
     write_bytes(probe, b"")
     remove(probe)
-
-
-def check_file_writable(address: Address) -> None:
-    with opened(address, "written") as (files, path):
-        if files.isdir(path):
-            raise AdsrayError(f"{address} is a folder. Name a file")
-    if not exists(address):
-        check_writable(absolute(address).rpartition("/")[0])
 
 
 def cache_folder() -> Path:

@@ -2,14 +2,16 @@
 
 import logging
 import os
-import shutil
 import socket
+import tempfile
 from pathlib import Path
 
 import requests
 
 import adsray
+from adsray.core import storage
 from adsray.core.errors import UsageError
+from adsray.core.outputs import Outputs
 from adsray.core.progress import say
 from adsray.core.results import Analysis
 from adsray.demo.ads import render_ad, render_labelled_ads
@@ -18,23 +20,29 @@ from adsray.distributed.serve import KEY_VARIABLE
 from adsray.export.formats import write_results
 from adsray.export.terminal import to_table
 from adsray.training.engine import check_training_is_possible
+from adsray.training.sweep.state import SweepFolder
 
 ADS = 10
 TRIALS = 2
+_RENDERED = ["unseen.mp4", "labels.json", "interest.csv", "folds.csv"]
+_RENDERED += [f"videos/ad{number:02}.mp4" for number in range(ADS)]
 DISCLAIMER = "These ads are made up. They show that the pipeline runs, and say nothing about its accuracy."
 
 
-def run_demo(out: str) -> str:
+def run_demo(out: str, overwrite: bool = False) -> str:
     """Returns the answer, laid out for a terminal."""
     check_training_is_possible()
-    folder = Path(out).absolute()
-    if folder.exists() and any(folder.iterdir()) and not (folder / "unseen.mp4").exists():
-        raise UsageError(f"{out} holds other files. Give the demo a folder of its own with --out")
+    if not storage.is_local(out):
+        raise UsageError(f"the demo needs a local folder, and {out} is none")
+    folder, outputs = Path(storage.absolute(out)), Outputs("demo", overwrite)
+    if storage.list_names(out) and not (folder / "unseen.mp4").exists():
+        outputs.refuse(f"{out} holds other files")
+    for name in (*_RENDERED, "report.html"):
+        outputs.check(folder / name)
+    SweepFolder(folder / "sweep", Outputs("sweep", overwrite)).check()
     say(f"{DISCLAIMER}\n\n1. Rendering {ADS} labelled ads in {out}")
-    render_ad(folder / "unseen.mp4", seed=ADS)
-    render_labelled_ads(folder, ADS)
+    _render(folder, outputs)
     logging.getLogger("adsray.scores").setLevel(logging.WARNING)  # On made-up ads they mean nothing.
-    shutil.rmtree(folder / "sweep", ignore_errors=True)
     with environment(RAY_ADDRESS="local"), ray_running():
         say("\n2. Extracting their features, then searching for a model")
         adsray.run(
@@ -45,17 +53,26 @@ def run_demo(out: str) -> str:
             store=folder / "store",
             trials=TRIALS,
             out=folder / "sweep",
+            overwrite=overwrite,
         )
         say("\n3. Serving the best model, and sending it an ad that it has not seen")
         with adsray.serve(model=folder / "sweep", port=free_port()) as url:
             answer = _upload(folder / "unseen.mp4", url)
     again = f"adsray analyze {Path(out, 'unseen.mp4')} --model {Path(out, 'sweep', 'model')}"
     report = Path(out, "report.html")
-    write_results([answer.model_copy(update={"source": str(folder / "unseen.mp4")})], "html", report)
+    write_results([answer.model_copy(update={"source": str(folder / "unseen.mp4")})], "html", report, outputs)
     return (
         f"\n{to_table(answer)}\n{DISCLAIMER}\n"
         f"The same answer as a page: {report}\nAnd as JSON: {again} --format jsonl"
     )
+
+
+def _render(folder: Path, outputs: Outputs) -> None:
+    with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
+        render_ad(Path(scratch, "unseen.mp4"), seed=ADS)
+        render_labelled_ads(Path(scratch), ADS)
+        for name in _RENDERED:
+            outputs.write(folder / name, [Path(scratch, name).read_bytes()])
 
 
 def free_port() -> int:

@@ -41,6 +41,7 @@ class Job(NamedTuple):
 def search(job: Job, plan: Plan, folder: SweepFolder) -> None:
     """Run trials until the folder holds as many as the plan says."""
     experiment, _, trainers = job
+    folder.check_owner()
     # What failed is tried again, since the cause may have been mended.
     finished = [trial for trial in folder.trials(experiment.part) if trial.status != "failed"]
     wanted = (plan.trials if experiment.space else 1) - len(finished)

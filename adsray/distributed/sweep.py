@@ -23,36 +23,33 @@ from adsray.training.sweep.trial import Experiment, Trial
 from adsray.training.tasks import score_model, tasks_for
 
 
-def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, out: storage.Address) -> dict[str, Any]:
+def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, folder: SweepFolder) -> dict[str, Any]:
     config, seed = request.config, request.seed
     searched, tested = split_off_test(dataset, plan.test, seed, skip_missing=request.skip_missing)
     folds = folds_for(searched, plan.folds, seed)
     experiments = [plan.experiment(request, task, folds) for task in tasks_for(searched)]
-    folder = SweepFolder(out)
-    folder.start(_conditions(request, plan, dataset, folds, experiments))
+    with folder.running(_conditions(request, plan, dataset, folds, experiments)):
+        with ray_running():
+            trainers, shared = Trainers.plan(config.engine, folder.address), ray.put(searched)
+            winners = []
+            for experiment in experiments:
+                say(f"Searching {experiment.part} settings on {sum(map(len, experiment.splits[0]))} ads.")
+                search(Job(experiment, shared, trainers), plan, folder)
+                winners.append(folder.winner(experiment.part))
+                config = config.changed(winners[-1].settings)
+            say(f"Training the winners on {len(searched.ads)} of the {len(dataset.ads)} labelled ads.")
+            model = trainers.train(request.start, shared, config, seed)
 
-    with ray_running():
-        trainers, shared = Trainers.plan(config.engine, out), ray.put(searched)
-        winners = []
-        for experiment in experiments:
-            say(f"Searching {experiment.part} settings on {sum(map(len, experiment.splits[0]))} ads.")
-            search(Job(experiment, shared, trainers), plan, folder)
-            winners.append(folder.winner(experiment.part))
-            config = config.changed(winners[-1].settings)
-        say(f"Training the winners on {len(searched.ads)} of the {len(dataset.ads)} labelled ads.")
-        model = trainers.train(request.start, shared, config, seed)
-
-    tests = score_model(model, tested, config)
-    parts = {
-        winner.part: _result(winner, experiment.metric, tests.get(winner.part))
-        for winner, experiment in zip(winners, experiments, strict=True)
-    }
-    address = storage.join(folder.address, "model")
-    replace(model, card=model.card | {"sweep": parts}).save(address)
-    summary = {"model": address, "trained_on_ads": model.card["trained_on_ads"], **parts}
-    folder.write_choices(config, folds, tested.ads)
-    folder.publish(searched, winners, summary)
-    trainers.clear()
+        tests = score_model(model, tested, config)
+        parts = {
+            winner.part: _result(winner, experiment.metric, tests.get(winner.part))
+            for winner, experiment in zip(winners, experiments, strict=True)
+        }
+        model = replace(model, card=model.card | {"sweep": parts})
+        summary: dict[str, Any] = {"model": storage.join(folder.address, "model")}
+        summary |= {"trained_on_ads": model.card["trained_on_ads"], **parts}
+        folder.publish(model, config, folds | dict.fromkeys(tested.ads, "test"), searched, winners, summary)
+        trainers.clear()
     return summary
 
 

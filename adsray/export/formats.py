@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from adsray.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
+    from adsray.core.outputs import Outputs
     from adsray.core.results import Result
     from adsray.core.storage import Address
 
@@ -26,6 +27,7 @@ class _Format(NamedTuple):
 _FORMATS = {
     "table": _Format("terminal:to_tables"),
     "jsonl": _Format("plain:to_jsonl"),
+    "json": _Format("plain:to_json"),
     "csv": _Format("rows:scenes_as_csv"),
     "parquet": _Format("rows:scenes_as_parquet", "write_document"),
     "ads-csv": _Format("rows:ads_as_csv"),
@@ -40,19 +42,32 @@ _FORMATS = {
 }
 FORMATS = tuple(_FORMATS)
 
-_BY_ENDING = {f".{name}": name for name in ("jsonl", "csv", "parquet", "html", "vtt", "otio", "edl")}
-_BY_ENDING |= {"": "jsonl", ".json": "jsonl", ".ndjson": "jsonl", ".htm": "html", ".txt": "table"}
+_BY_ENDING = {f".{name}": name for name in ("jsonl", "json", "csv", "parquet", "html", "vtt", "otio", "edl")}
+_BY_ENDING |= {"": "jsonl", ".ndjson": "jsonl", ".htm": "html", ".txt": "table"}
 
 
-def write_results(results: Iterable[Result], format: str | None = None, out: Address | None = None) -> None:
-    """To `out`, or to standard output. A wrong call fails before the first result is asked for."""
+def write_results(
+    results: Iterable[Result],
+    format: str | None = None,
+    out: Address | None = None,
+    outputs: Outputs | None = None,
+    videos: Sequence[str] = (),
+) -> None:
+    """To `out`, or to standard output. A wrong call fails before the first result is asked for.
+
+    `videos` are the names of the results to come.
+    """
+    from adsray.core.outputs import Outputs
     from adsray.export import output
 
     name = format.lower() if format else _usual_format(out)
     if name not in _FORMATS:
         raise UsageError(f"there is no format {format!r}. Choose from {', '.join(FORMATS)}")
+    if name == "json" and not format and len(videos) == 1:
+        name = "jsonl"  # One object, which is JSON too.
     render, writer = _FORMATS[name]
-    getattr(output, writer)(results, resolve_name(f"adsray.export.{render}"), name, out and os.fspath(out))
+    to = output.Destination(name, os.fspath(out) if out else None, outputs or Outputs("analyze"), videos)
+    getattr(output, writer)(results, resolve_name(f"adsray.export.{render}"), to)
 
 
 def _usual_format(out: Address | None) -> str:

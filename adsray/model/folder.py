@@ -21,6 +21,12 @@ def model_in(folder: storage.Address | None) -> storage.Address:
     return best if not FORMAT.marks(folder) and FORMAT.marks(best) else folder
 
 
+def files_of(folder: storage.Address | None) -> list[str]:
+    folder = model_in(folder)
+    weights = [name for name in storage.list_names(folder) if name.endswith(".safetensors")]
+    return [storage.join(folder, name) for name in (FORMAT.file_name, *weights)]
+
+
 def recipe_in(folder: storage.Address | None) -> Recipe:
     folder = model_in(folder)
     with damage_named(folder):

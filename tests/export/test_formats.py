@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from adsray.core import storage
 from adsray.core.errors import UsageError
+from adsray.core.outputs import Outputs
 from adsray.export.formats import FORMATS, write_results
 from tests.export.made_results import AWKWARD, FAILURE, STILL, result, saying
 
@@ -78,7 +79,7 @@ def test_a_wrong_call_fails_before_any_work(format, out, message, terminal, tmp_
         ("a.edl", "TITLE"),
         ("a.otio", '{\n    "OTIO_SCHEMA"'),
         ("a.txt", "spot.mp4: 5.0 s"),
-        ("a.json", '{"video"'),
+        ("a.json", '[\n{"video"'),
         ("a", '{"video"'),
     ],
 )
@@ -121,7 +122,7 @@ def test_an_interrupted_run_leaves_the_old_file(tmp_path):
 
     (tmp_path / "a.jsonl").write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        write_results(results(), out=tmp_path / "a.jsonl")
+        write_results(results(), None, tmp_path / "a.jsonl", Outputs("analyze", overwrite=True))
     assert (files_in(tmp_path), (tmp_path / "a.jsonl").read_text()) == (["a.jsonl"], "old")
 
 
@@ -146,4 +147,10 @@ def test_no_name_clashes_or_leaves_the_folder(tmp_path_factory, names):
 def test_a_folder_may_be_at_any_address(tmp_path):
     folder = f"memory://{tmp_path.name}/cuts"
     write_results([result("a.mp4"), result("b.mp4")], "edl", folder)
-    assert storage.list_names(folder) == ["a.edl", "b.edl"]
+    assert storage.list_names(folder) == [".a.edl.adsray", ".b.edl.adsray", "a.edl", "b.edl"]
+
+
+@pytest.mark.parametrize(("format", "kind"), [(None, dict), ("json", list)])
+def test_one_video_in_a_json_file_is_an_object_unless_the_format_is_named(tmp_path, format, kind):
+    write_results([result()], format, tmp_path / "a.json", videos=["spot.mp4"])
+    assert isinstance(json.loads((tmp_path / "a.json").read_text()), kind)

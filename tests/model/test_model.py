@@ -62,8 +62,9 @@ def test_added_scenes_bring_their_new_tag(project, folder):
         labels["annotations"][2]["labels"].append("offer")
     project.save_labels()
     options = {"model": folder, "store": project.store.address}
-    assert adsray.add_scenes(**options, labels=project.options["labels"], out=folder)["scenes_added"] == 27
-    scenes = adsray.analyze(**options)[0].scenes
+    card = adsray.add_scenes(**options, labels=project.options["labels"], out=project.folder / "added")
+    assert card["scenes_added"] == 27
+    scenes = adsray.analyze(**options | {"model": card["model"]})[0].scenes
     assert [any(tag.name == "offer" and tag.score > 0.5 for tag in s.tags) for s in scenes] == [
         False,
         False,

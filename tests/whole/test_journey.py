@@ -60,7 +60,7 @@ def test_the_endpoint_the_command_and_the_store_give_one_answer(folder):
     for name, status, expected in [("ad00.mp4", 200, good), ("broken.mp4", 422, broken)]:
         answered, body = outcome(folder, name)
         assert (answered, json.loads(body)) == (status, json.loads(expected))
-    assert (folder / "serve.status").read_text() == "0"
+    assert (folder / "serve.status").read_text() == "143"
 
 
 def test_only_the_cache_is_written_in_the_home_folder(folder):

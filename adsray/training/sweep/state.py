@@ -1,6 +1,6 @@
 """A sweep's folder, which is also all that it needs to go on after an interruption.
 
-sweep.json                  the format version, and what the trials depend on
+sweep.json                  the format version, what the trials depend on, and the digests of the results
 trials/<part>-<n>.json      a finished trial, with its predictions beside it if it is complete
 trials.csv                  all trials as a table
 report.html                 the search at a glance
@@ -14,20 +14,26 @@ model/                      both winners, retrained on all the ads but the test 
 
 import json
 import re
+import socket
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import psutil
 from pydantic import ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
 from adsray.analysis.facts import describe
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, bulleted
-from adsray.core.formats import Format, write_json
+from adsray.core.formats import Format
+from adsray.core.outputs import Outputs, digest_of
 from adsray.core.results import Scene
 from adsray.core.tables import to_csv
+from adsray.model import folder as model_folder
+from adsray.model.model import Model
 from adsray.training.config import Config
 from adsray.training.dataset import Dataset
 from adsray.training.interest_task import InterestTask
@@ -36,26 +42,81 @@ from adsray.training.sweep.trial import Trial
 from adsray.training.tasks import Predictions
 
 FORMAT = Format("sweep", "sweep.json", version=1)
+_TRIAL_FILE = re.compile(r"(structure|interest)-\d+(\.predictions)?\.json")
+
+
+def check_model_folder(out: storage.Address, outputs: Outputs) -> None:
+    """Whether a model that no sweep made may be saved here."""
+    above, _, name = storage.absolute(out).rpartition("/")
+    is_ours = model_folder.FORMAT.is_as_written(out, "parts")
+    outputs.check(storage.join(out, model_folder.FORMAT.file_name), is_ours=is_ours)
+    if FORMAT.marks(out) or (name == "model" and FORMAT.marks(above)):
+        outputs.refuse(f"{out} belongs to a sweep, and --model would no longer mean its winner")
+    elif model_folder.model_in(out) != out:
+        outputs.refuse(f"{out} holds a model in model/, and --model would no longer mean that one")
+    storage.check_writable(out)
 
 
 class SweepFolder:
-    def __init__(self, address: storage.Address) -> None:
-        self.address = storage.absolute(address)
+    """A bucket has no locks. So sweep.json names the run that owns the folder, and only that one writes."""
 
-    def start(self, conditions: Mapping[str, Any]) -> None:
+    def __init__(self, address: storage.Address, outputs: Outputs | None = None) -> None:
+        self.address = storage.absolute(address)
+        self._outputs = outputs or Outputs("sweep")
+        self._run = uuid.uuid4().hex
+        self._digests: dict[str, str] = {}
+
+    def check(self) -> dict[str, Any]:
+        """Refuse a folder in which something would be lost. Returns what its sweep.json says."""
+        is_sweep = FORMAT.is_as_written(self.address, "conditions")
+        self._outputs.check(self._at(FORMAT.file_name), is_ours=is_sweep)
+        saved = FORMAT.read(self.address) if is_sweep else {"digests": {}}
+        if (owner := saved.get("owner")) and owner["run"] != self._run and _runs_here(owner):
+            raise AdsrayError(f"another sweep is running in {self.address}, as process {owner['pid']}")
+        present = [name for name in (*_REPORTS, _MODEL) if storage.exists(self._at(name))]
+        digests = {name: digest_of(self._at(name)) for name in present}
+        saved.setdefault("digests", digests)  # A sweep from before they were recorded.
+        for name in present:
+            self._outputs.check(self._at(name), is_ours=digests[name] == saved["digests"].get(name))
+        for name in ("model", "trials"):
+            if not is_sweep and storage.list_names(self._at(name)):
+                self._outputs.refuse(f"{self._at(name)} is not a sweep's")
+        # It would stand in front of the winner.
+        self._outputs.check(self._at(model_folder.FORMAT.file_name), is_ours=False)
+        return saved
+
+    @contextmanager
+    def running(self, conditions: Mapping[str, Any]) -> Iterator[None]:
         """Begin, or go on if the trials that are here ran under the same conditions."""
-        conditions = to_jsonable_python(conditions)
-        if FORMAT.marks(self.address) and self.trials():
-            before = FORMAT.read(self.address)["conditions"]
+        conditions, saved = to_jsonable_python(conditions), self.check()
+        before = saved.get("conditions", {})
+        if "settings" in before:
             before["settings"] = _with_later_settings(before["settings"])
-            if changed := [name for name in conditions if conditions[name] != before.get(name)]:
+        if changed := [name for name in conditions if conditions[name] != before.get(name)]:
+            if before and (saved.get("owner") or self.trials()) and not self._outputs.overwrite:
                 raise AdsrayError(
                     f"{self.address} holds a sweep with other {' and '.join(changed)}, so its trials "
-                    "cannot be compared with new ones. Choose another --out."
+                    "cannot be compared with new ones. Choose another --out, or start anew with --overwrite"
                 )
-        FORMAT.write(self.address, conditions=conditions)
+            trials = filter(_TRIAL_FILE.fullmatch, storage.list_names(self._at("trials")))
+            self._remove(*(f"trials/{name}" for name in trials), *_REPORTS)
+        self._digests = saved["digests"]
+        process = psutil.Process()
+        owner = {"run": self._run, "host": socket.gethostname(), "pid": process.pid}
+        owner["since"] = process.create_time()
+        FORMAT.write(self.address, conditions=conditions, digests=self._digests, owner=owner)
+        try:
+            yield
+        finally:
+            with suppress(AdsrayError):
+                self.check_owner()
+                FORMAT.write(self.address, conditions=conditions, digests=self._digests)
 
-    def trials(self, part: str = r"\w+") -> list[Trial]:
+    def check_owner(self) -> None:
+        if FORMAT.read(self.address).get("owner", {}).get("run") != self._run:
+            raise AdsrayError(f"another sweep has taken over {self.address}, so this one stops")
+
+    def trials(self, part: str = "(structure|interest)") -> list[Trial]:
         names = storage.list_names(self._at("trials"))
         return [
             Trial.model_validate_json(storage.read_bytes(self._at("trials", name)))
@@ -64,6 +125,7 @@ class SweepFolder:
         ]
 
     def record(self, trial: Trial, predictions: bytes | None) -> None:
+        self.check_owner()
         ended = trial.model_copy(update={"finished_at": time.time()})
         if predictions:
             storage.write_bytes(self._trial_file(trial, "predictions.json"), predictions)
@@ -76,26 +138,53 @@ class SweepFolder:
         errors = [f"trial {trial.number}: {trial.error}" for trial in trials if trial.error]
         raise AdsrayError(f"no {part} trial finished all its folds{bulleted(errors)}")
 
-    def write_choices(self, config: Config, folds: Mapping[str, int], tested: Iterable[str]) -> None:
-        splits = {**folds, **dict.fromkeys(tested, "test")}
-        storage.write_bytes(self._at("winner.yaml"), config.to_yaml().encode())
-        rows = [{"video": video, "fold": fold} for video, fold in sorted(splits.items())]
-        storage.write_bytes(self._at("splits.csv"), to_csv(rows))
-
-    def publish(self, dataset: Dataset, winners: Sequence[Trial], summary: Mapping[str, Any]) -> None:
-        storage.write_bytes(self._at("trials.csv"), to_csv([_row(trial) for trial in self.trials()]))
-        write_json(self._at("summary.json"), summary)
-        storage.write_bytes(self._at("report.html"), sweep_report(self.trials(), summary).encode())
+    def publish(
+        self,
+        model: Model,
+        config: Config,
+        splits: Mapping[str, int | str],
+        dataset: Dataset,
+        winners: Sequence[Trial],
+        summary: Mapping[str, Any],
+    ) -> None:
+        trials = self.trials()
+        reports = {
+            "winner.yaml": config.to_yaml().encode(),
+            "splits.csv": to_csv([{"video": video, "fold": fold} for video, fold in sorted(splits.items())]),
+            "trials.csv": to_csv([_row(trial) for trial in trials]),
+            "summary.json": json.dumps(summary, ensure_ascii=False, indent=1).encode() + b"\n",
+            "report.html": sweep_report(trials, summary).encode(),
+        }
         for winner in winners:
             predictions = json.loads(storage.read_bytes(self._trial_file(winner, "predictions.json")))
             name, render = _PREDICTION_FILES[winner.part]
-            storage.write_bytes(self._at(name), render(dataset, dict(sorted(predictions.items()))))
+            reports[name] = render(dataset, dict(sorted(predictions.items())))
+        self.check_owner()
+        self.check()  # The search may have taken hours.
+        self._remove(model_folder.FORMAT.file_name)
+        model.save(self._at("model"))
+        self._digests[_MODEL] = digest_of(self._at(_MODEL))
+        for name, content in reports.items():
+            storage.write_bytes(self._at(name), content)
+            self._digests[name] = digest_of(self._at(name))
+
+    def _remove(self, *names: str) -> None:
+        for address in filter(storage.exists, map(self._at, names)):
+            storage.remove(address)
 
     def _trial_file(self, trial: Trial, ending: str) -> str:
         return self._at("trials", f"{trial.name}.{ending}")
 
     def _at(self, *names: str) -> str:
         return storage.join(self.address, *names)
+
+
+def _runs_here(owner: Mapping[str, Any]) -> bool:
+    with suppress(psutil.Error):
+        process = psutil.Process(owner["pid"])
+        is_same = (owner["host"], owner["since"]) == (socket.gethostname(), process.create_time())
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def _with_later_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -142,3 +231,6 @@ _PREDICTION_FILES = {
     "structure": ("predictions.jsonl", _scene_lines),
     "interest": ("interest_predictions.csv", _interest_table),
 }
+_TABLES = ["trials.csv", "splits.csv", *(name for name, _ in _PREDICTION_FILES.values())]
+_REPORTS = ["report.html", "summary.json", "winner.yaml", *_TABLES]
+_MODEL = f"model/{model_folder.FORMAT.file_name}"
