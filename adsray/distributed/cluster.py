@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray._private import ray_constants
@@ -46,7 +47,12 @@ def ray_running() -> Iterator[None]:
 
 def _connect(complaint: str, **options: Any) -> Any:
     try:
-        with reporting_full_disk():
+        with (
+            reporting_full_disk(),
+            # Ray would take over SIGTERM, in Python and in C++, and abort before anything is saved.
+            patch("ray._private.utils.set_sigterm_handler"),
+            patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+        ):
             return ray.init(log_to_driver=False, **options)
     except Exception as error:  # A start that times out raises a bare `Exception`.
         ray.shutdown()
