@@ -11,7 +11,7 @@ from adsray.api.cluster import has_cluster
 from adsray.api.features import extract_sources
 from adsray.api.inputs import Inputs, find_sources, open_store
 from adsray.core import storage
-from adsray.core.errors import UsageError
+from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.outputs import Outputs
 from adsray.core.progress import progress_bar
 from adsray.core.results import Result
@@ -88,7 +88,7 @@ def analyze_lazily(
 ) -> Results:
     """As `analyze`, with each result given as soon as it is known."""
     from adsray.labels import read_descriptions, read_tags
-    from adsray.labels.descriptions import descriptions_by_address
+    from adsray.labels.videos import descriptions_by_address
     from adsray.model.folder import files_of, recipe_in
 
     if not inputs and store is None:
@@ -131,11 +131,21 @@ def evaluate(
     from adsray.labels import holds_ratings
     from adsray.metrics import evaluate_interest, evaluate_structure
 
-    if not (interest or holds_ratings(truth)):
-        return evaluate_structure(truth, predictions, tags)
-    if tags:
-        raise UsageError("--tags has no part in scoring interestingness")
-    return evaluate_interest(truth, predictions)
+    def score(first: Address, second: Address) -> StructureScores | InterestScores:
+        if not (interest or holds_ratings(first)):
+            return evaluate_structure(first, second, tags)
+        if tags:
+            raise UsageError("--tags has no part in scoring interestingness")
+        return evaluate_interest(first, second)
+
+    try:
+        return score(truth, predictions)
+    except AdsrayError as error:
+        try:
+            score(predictions, truth)
+        except AdsrayError:
+            raise error from None
+        raise UsageError(f"the arguments look swapped: the truth comes first. As given, {error}") from None
 
 
 def _load(folder: Address | None, tags: Sequence[Tag]) -> Model:

@@ -61,7 +61,8 @@ def opened(address: Address, verb: str) -> Iterator[tuple[fsspec.AbstractFileSys
     except FileNotFoundError as error:
         raise AdsrayError(f"{address}: no such file or folder") from error
     except Exception as error:  # Each kind of file system has errors of its own, with no common base.
-        message = f"{address}: cannot be {verb}: {getattr(error, 'strerror', None) or str(error) or repr(error)}"
+        reason = getattr(error, "strerror", None) or str(error) or repr(error)
+        message = f"{address}: cannot be {verb}: {reason}"
         if is_local(address):
             raise AdsrayError(message) from error
         if isinstance(error, PermissionError):

@@ -1,16 +1,13 @@
 """Tag lists, label files, predictions and folds."""
 
-from adsray.labels.descriptions import read_descriptions
-from adsray.labels.folds import assign_folds, read_folds, read_video_list
+from adsray.labels.folds import assign_folds, read_folds
 from adsray.labels.mediaeval import with_own_files
 from adsray.labels.predictions import read_predicted_ratings, read_predictions
 from adsray.labels.ratings import holds_ratings, in_seconds, read_ratings
-from adsray.labels.scenes import read_scenes
-from adsray.labels.tag_list import read_tags
-from adsray.labels.tags import tag_key, tags_of
-from adsray.labels.tiling import tile
+from adsray.labels.scenes import read_scenes, tile
+from adsray.labels.tags import read_tags, tag_key, tags_of
 from adsray.labels.types import LabelledScene, PredictedScene, Rating, Tag
-from adsray.labels.videos import match_videos
+from adsray.labels.videos import match_videos, read_descriptions, read_video_list
 
 __all__ = [
     "LabelledScene",

@@ -7,13 +7,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
-from adsray.labels.files import at
-from adsray.labels.sheets import trim
+from adsray.labels.files import at, trim
 from adsray.labels.tags import tag_key
 from adsray.labels.times import checked_span, seconds
-from adsray.labels.types import LabelledScene, PredictedScene
-
-MAX_SCENES_PER_VIDEO = 2000
+from adsray.labels.types import LabelledScene, PredictedScene, check_scene_count
 
 SceneT = TypeVar("SceneT")
 _Time = Annotated[float, BeforeValidator(lambda time: seconds(time) if isinstance(time, str) else time)]
@@ -36,11 +33,6 @@ def parse_labels(document: Any) -> dict[str, list[LabelledScene]]:
 
 def parse_submission(document: Any) -> dict[str, list[PredictedScene]]:
     return _scenes_by_video(document, "result", _predicted)
-
-
-def check_scene_count(count: int) -> None:
-    if count > MAX_SCENES_PER_VIDEO:
-        raise AdsrayError(f"has {count} scenes, and the limit for a video is {MAX_SCENES_PER_VIDEO}")
 
 
 def _labelled(entry: Any) -> LabelledScene:

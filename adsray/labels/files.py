@@ -15,8 +15,10 @@ from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address
 
 MAX_FILE_MB = 256
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_UNSEEN = re.compile(r"[\0\x1a\xad\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 
 
 @contextmanager
@@ -39,22 +41,37 @@ def read_file(address: Address) -> bytes:
     return storage.read_bytes(address)
 
 
+@contextmanager
+def reading(address: Address) -> Iterator[bytes]:
+    """A file's content. A complaint made inside names the file."""
+    content = read_file(address)
+    with at(address):
+        yield content
+
+
 def decode(content: bytes) -> str:
+    if content.startswith(b"PAR1\x15"):
+        raise AdsrayError("is Parquet. Give it as CSV")
     try:
         return webencodings.decode(content, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise AdsrayError(
-            f"line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, CSV UTF-8)"
-        ) from None
+        raise AdsrayError(f"line {line} is not UTF-8 text. Save it as UTF-8 (in Excel, CSV UTF-8)") from None
 
 
-def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'\s*+((//|#|```).*\n\s*+)?(\{|\[\s*[]{["])', text))
+def trim(text: str) -> str:
+    """Without the outer spaces and the unseen characters that typing and pasting leave."""
+    return _UNSEEN.sub("", text).replace("\xa0", " ").strip()
 
 
-def json_values(text: str) -> Iterator[tuple[int, Any]]:
-    """The JSON values in a text, each with its first line: one document, or one a line."""
+def is_json(content: bytes) -> bool:
+    start = r'\s*+((//|#|```).*\n\s*+)?(\{|\[\s*[]{["])'
+    return not content.startswith(WORKBOOK_STARTS) and bool(re.match(start, decode(content)))
+
+
+def json_values(content: bytes) -> Iterator[tuple[int, Any]]:
+    """The JSON values in a file, each with its first line: one document, or one a line."""
+    text = decode(content)
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     line, start, end = 1, 0, 0
     while following := _NOT_SPACE.search(text, end):
@@ -62,14 +79,10 @@ def json_values(text: str) -> Iterator[tuple[int, Any]]:
         start = following.start()
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise AdsrayError(
-                f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
-            ) from None
+        except json.JSONDecodeError as bad:
+            raise AdsrayError(f"line {bad.lineno}, column {bad.colno}: not valid JSON: {bad.msg}") from None
         except (RecursionError, ValueError):
-            raise AdsrayError(
-                f"line {line}: the JSON is nested too deeply or holds too long a number"
-            ) from None
+            raise AdsrayError(f"line {line}: is nested too deeply, or holds too long a number") from None
         yield line, value
 
 

@@ -8,43 +8,24 @@ import numpy as np
 from adsray.core.arrays import Floats, Ints
 from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address
-from adsray.labels.files import at, read_file
-from adsray.labels.sheets import Cell
-from adsray.labels.table import VIDEO, Column, read_table
+from adsray.labels.table import Column, Row
+from adsray.labels.videos import read_by_video
 
 FOLD = Column("fold", "folds foldid foldno foldnumber foldindex kfold cvfold", "split")
 
 
 def read_folds(address: Address) -> dict[str, int]:
     """Each video's fold, renumbered from 0 in the order of the file's own numbers or letters."""
-    content = read_file(address)
-    folds: dict[str, int | str] = {}
-    with at(address):
-        for row in read_table(content, (VIDEO, FOLD)).rows:
-            with at(row.place):
-                video, fold = str(row.need(VIDEO)), _fold(row.need(FOLD))
-                if folds.setdefault(video, fold) != fold:
-                    raise AdsrayError(f"{video} is in fold {fold} here, and in fold {folds[video]} above")
-                if type(fold) is not type(next(iter(folds.values()))):
-                    raise AdsrayError(f"the folds mix numbers and letters: {fold!r}")
-        numbers = {fold: number for number, fold in enumerate(sorted(set(folds.values())))}
-        if len(numbers) < 2:
-            raise AdsrayError("puts every video in one fold, and cross-validation needs at least 2")
-    return {video: numbers[fold] for video, fold in folds.items()}
+    folds = read_by_video(address, FOLD, _fold)
+    if len({type(fold) for fold in folds.values()}) > 1:
+        raise AdsrayError(f"{address}: the folds mix numbers and letters: {set(folds.values())}")
+    if len(names := sorted(set(folds.values()))) < 2:
+        raise AdsrayError(f"{address}: puts every video in one fold, and cross-validation needs at least 2")
+    return {video: names.index(fold) for video, fold in folds.items()}
 
 
-def read_video_list(address: Address) -> list[str]:
-    """The names in a table's video column."""
-    content = read_file(address)
-    videos = []
-    with at(address):
-        for row in read_table(content, (VIDEO,)).rows:
-            with at(row.place):
-                videos.append(str(row.need(VIDEO)))
-    return list(dict.fromkeys(videos))
-
-
-def _fold(cell: Cell) -> int | str:
+def _fold(row: Row) -> int | str:
+    cell = row.need(FOLD)
     match = re.fullmatch(r"(?:fold[\s_-]*)?(?:(\d{1,9})(?:[.,]0*)?|([a-z]))", str(cell).casefold())
     if not match:
         raise AdsrayError(f"{cell!r} is not a fold. Write a whole number from 0 up, or a letter")

@@ -3,23 +3,27 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import pairwise
+from statistics import median_low
+from typing import Any
 from urllib.parse import parse_qs, unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from adsray.core.errors import AdsrayError, bulleted
-from adsray.labels.files import at
-from adsray.labels.ranges import scenes_of_ranges
-from adsray.labels.sheets import trim
+from adsray.core.time import CLIP_S, Span
+from adsray.labels.files import at, trim
 from adsray.labels.times import FPS, checked_span, frames_per_second
-from adsray.labels.types import LabelledScene
+from adsray.labels.types import MAX_OVERLAP_S, MAX_SCENES_PER_VIDEO, LabelledScene, check_scene_count
 from adsray.media.inputs import VIDEO_ENDINGS
 
 NAME_KEY = "video_name"
 """Where adsray's own tasks keep the video's path below the INPUT."""
+MAX_RANGES_PER_VIDEO = 5 * MAX_SCENES_PER_VIDEO
+SAME_EDGE_S = CLIP_S
+"""Edges drawn by hand seldom meet on one frame."""
 
 _UPLOADED = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-([^/]+)$")
 
@@ -57,7 +61,7 @@ class _Annotation(_Model):
     updated_at: datetime | None = None
 
     @property
-    def standing(self) -> tuple[bool, float]:
+    def precedence(self) -> tuple[bool, float]:
         saved_at = self.updated_at or self.created_at
         return bool(self.ground_truth), saved_at.timestamp() if saved_at else 0
 
@@ -67,11 +71,6 @@ class _Task(_Model):
     annotations: list[_Annotation] | None = None
 
 
-class _Labelling(NamedTuple):
-    standing: tuple[bool, float]
-    ranges: list[LabelledScene]
-
-
 def is_export(document: Any) -> bool:
     tasks = document if isinstance(document, list) else [document]
     return any(isinstance(task, dict) and (_is_whole(task) or "annotation_id" in task) for task in tasks)
@@ -79,38 +78,29 @@ def is_export(document: Any) -> bool:
 
 def parse_export(document: Any) -> dict[str, list[LabelledScene]]:
     """The scenes of each video that someone has labelled. Predictions, drafts and skips are no labels."""
-    labellings = _labellings_by_video(document if isinstance(document, list) else [document])
-    if not any(labellings.values()):
-        raise AdsrayError(
-            "no task has a submitted annotation with ranges. Predictions become labels only once "
-            "someone submits them in Label Studio"
-        )
-    if left_out := [video for video, found in labellings.items() if not found]:
-        logger.warning(
-            "These tasks have no submitted ranges, and are left out:%s", bulleted(left_out, most=5)
-        )
-    if several := [video for video, found in labellings.items() if len(found) > 1]:
-        message = "These have several annotations. The ground truth counts, or else the last one saved:%s"
-        logger.warning(message, bulleted(several, most=5))
-    videos = {}
-    for video, found in labellings.items():
-        if found:
-            with at(video):
-                videos[video] = scenes_of_ranges(max(reversed(found), key=lambda each: each.standing).ranges)
-    return videos
-
-
-def _labellings_by_video(entries: list[Any]) -> dict[str, list[_Labelling]]:
-    labellings: dict[str, list[_Labelling]] = defaultdict(list)
-    for number, entry in enumerate(entries, 1):
+    drawn: dict[str, list[tuple[_Annotation, list[LabelledScene]]]] = defaultdict(list)
+    for number, entry in enumerate(document if isinstance(document, list) else [document], 1):
         with at(f"task {number}"):
             task = _Task.model_validate(_as_whole(entry))
             video = _video(task.data)
         with at(f"task {number} ({video})"):
-            kept = [annotation for annotation in task.annotations or [] if not annotation.was_cancelled]
-            drawn = [_Labelling(each.standing, list(_ranges(each, task.data, video))) for each in kept]
-        labellings[video] += [labelling for labelling in drawn if labelling.ranges]
-    return labellings
+            kept = [each for each in task.annotations or [] if not each.was_cancelled]
+            drawn[video] += [
+                (each, ranges) for each in kept if (ranges := [*_ranges(each, task.data, video)])
+            ]
+    if not any(drawn.values()):
+        raise AdsrayError("no task has a submitted annotation with ranges. Submit them in Label Studio first")
+    if skipped := [video for video, found in drawn.items() if not found]:
+        logger.warning("These tasks have no submitted ranges, and are left out:%s", bulleted(skipped, most=5))
+    if several := [video for video, found in drawn.items() if len(found) > 1]:
+        message = "These have several annotations. The ground truth counts, or else the last one saved:%s"
+        logger.warning(message, bulleted(several, most=5))
+    videos = {}
+    for video, found in drawn.items():
+        if found:
+            with at(video):
+                videos[video] = scenes_of_ranges(max(reversed(found), key=lambda pair: pair[0].precedence)[1])
+    return videos
 
 
 def _is_whole(task: dict[str, Any]) -> bool:
@@ -171,3 +161,38 @@ def _name_at(address: str) -> str:
         fields = parse_qs(query)
         [address, *_] = fields.get("d") or fields.get("filepath") or [unquote(path)]
     return uploaded[1] if (uploaded := _UPLOADED.search(address)) else address
+
+
+def scenes_of_ranges(ranges: Sequence[LabelledScene]) -> list[LabelledScene]:
+    """Ranges that follow one another are scenes as they are. Otherwise each edge starts a scene."""
+    if len(ranges) > MAX_RANGES_PER_VIDEO:
+        raise AdsrayError(f"has {len(ranges)} ranges, and the limit for a video is {MAX_RANGES_PER_VIDEO}")
+    spans = sorted({each.span for each in ranges})
+    if all(_follows(*pair) for pair in pairwise(spans)):
+        return list(ranges)
+    edges = _edges(spans)
+    check_scene_count(len(edges) - 1)
+    edge_at = {time_s: number for number, times_s in enumerate(edges) for time_s in times_s}
+    tags: dict[int, dict[str, None]] = {}
+    for span, names in ranges:
+        for scene in range(edge_at[span.start_s], edge_at[span.end_s]):
+            tags.setdefault(scene, {}).update(dict.fromkeys(names))
+    pieces = [Span(*ends) for ends in pairwise(map(median_low, edges))]
+    return [LabelledScene(pieces[scene], tuple(tags[scene])) for scene in sorted(tags)]
+
+
+def _follows(first: Span, second: Span) -> bool:
+    overlap_s = first.end_s - second.start_s
+    return overlap_s <= min(MAX_OVERLAP_S, first.duration_s / 2, second.duration_s / 2)
+
+
+def _edges(spans: Sequence[Span]) -> list[list[float]]:
+    """The times that stand for each edge. The two ends of a range are never one edge, however short it is."""
+    latest_start_s = {span.end_s: span.start_s for span in spans}
+    edges: list[list[float]] = []
+    for time_s in sorted({time_s for span in spans for time_s in span}):
+        if edges and time_s - edges[-1][0] <= SAME_EDGE_S and latest_start_s.get(time_s, -1) < edges[-1][0]:
+            edges[-1].append(time_s)
+        else:
+            edges.append([time_s])
+    return edges

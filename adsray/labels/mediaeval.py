@@ -3,17 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import PurePosixPath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address
-from adsray.labels.files import at, read_file
-from adsray.labels.sheets import Cell, Line, is_comment, read_sheets
-from adsray.labels.table import MAX_ROWS_ABOVE_HEADER
+from adsray.labels.files import at, reading
+from adsray.labels.table import MAX_ROWS_ABOVE_HEADER, Cell, Line, read_sheets
 from adsray.labels.types import Frames, Rating
 
 LABEL_COLUMNS = ("video", "name", "label", "score", "rank")
@@ -23,8 +22,6 @@ _NAME = re.compile(r"(\d{1,9})-(\d{1,9})\.mp4|(\d{1,9})_\d{1,9}-\d{1,9}\.jpe?g",
 _FOLDERS = ("movies", "images")
 """Where the task keeps a video's shots and its key frames, below the video's own folder."""
 
-T = TypeVar("T")
-
 
 class Label(NamedTuple):
     interesting: bool
@@ -33,31 +30,18 @@ class Label(NamedTuple):
 
 def read_labels(address: Address) -> dict[str, dict[str, Label]]:
     """Each video's labels, by the name of the shot or key frame."""
-    return _read(address, LABEL_COLUMNS, lambda label, score: Label(_yes(label), _number(score)))
+    return _read(address, LABEL_COLUMNS)
 
 
 def read_run(address: Address) -> dict[str, dict[str, float]]:
-    """Each video's confidences, by the name of the shot or key frame."""
-
-    def confidence(decision: Cell, value: Cell) -> float:
-        _yes(decision)  # No measure uses it, but anything else shows that the columns are swapped.
-        return _number(value)
-
-    return _read(address, RUN_COLUMNS, confidence)
+    """Each video's confidences, by the name of the shot or key frame. No measure uses the decisions."""
+    run = _read(address, RUN_COLUMNS)
+    return {video: {name: label.score for name, label in items.items()} for video, items in run.items()}
 
 
 def holds_labels(address: Address) -> bool:
-    content = read_file(address)
-    with at(address):
+    with reading(address) as content:
         return _lines(content, LABEL_COLUMNS) is not None
-
-
-def as_ratings(labels: Mapping[str, Mapping[str, Label]]) -> dict[str, list[Rating]]:
-    """The yes/no labels, which are what the paper trains on."""
-    return {
-        video: [Rating(frames_of(name), float(label.interesting)) for name, label in items.items()]
-        for video, items in labels.items()
-    }
 
 
 def frames_of(name: str) -> Frames:
@@ -95,19 +79,18 @@ def with_own_files(ratings: Mapping[str, list[Rating]], videos: Mapping[str, str
     return dict(moved)
 
 
-def _read(
-    address: Address, columns: tuple[str, ...], parse: Callable[[Cell, Cell], T]
-) -> dict[str, dict[str, T]]:
-    content = read_file(address)
-    videos: dict[str, dict[str, T]] = {}
-    with at(address):
+def _read(address: Address, columns: tuple[str, ...]) -> dict[str, dict[str, Label]]:
+    videos: dict[str, dict[str, Label]] = {}
+    with reading(address) as content:
         for number, cells in _lines(content, columns) or ():
-            if _is_header(cells, columns) or is_comment(cells):
+            if _is_header(cells, columns):
                 continue
             with at(f"row {number}"):
                 if [place for place, cell in enumerate(cells) if cell != ""] != list(range(len(columns))):
                     raise AdsrayError(f"does not hold just these {len(columns)} values: {','.join(columns)}")
-                video, name, value = str(cells[0]), str(cells[1]), parse(cells[2], cells[3])
+                if (yes := to_number(cells[2])) not in (0, 1):
+                    raise AdsrayError(f"the third column is 1 for interesting and 0 for not, not {yes:g}")
+                video, name, value = str(cells[0]), str(cells[1]), Label(yes == 1, to_number(cells[3]))
                 frames_of(name)
                 if videos.setdefault(video, {}).setdefault(name, value) != value:
                     raise AdsrayError(f"an earlier row says otherwise of {video},{name}. Keep one")
@@ -120,8 +103,7 @@ def _lines(content: bytes, columns: tuple[str, ...]) -> Iterator[Line] | None:
     """The lines below any title, if the first is such a row, or the header that people add."""
     for sheet in read_sheets(content):
         with suppress(AdsrayError):  # With the wrong separator, quotes need not pair up.
-            top = islice(sheet.lines, MAX_ROWS_ABOVE_HEADER + 1)
-            for number, cells in top:
+            for number, cells in islice(sheet.lines, MAX_ROWS_ABOVE_HEADER + 1):
                 if _is_header(cells, columns) or (len(cells) > 1 and _NAME.fullmatch(str(cells[1]))):
                     return chain([(number, cells)], sheet.lines)
                 if sum(cell != "" for cell in cells) > 1:  # No title, but the header of some other table.
@@ -133,14 +115,8 @@ def _is_header(cells: list[Cell], columns: tuple[str, ...]) -> bool:
     return tuple(str(cell).casefold() for cell in cells if cell != "") == columns
 
 
-def _number(cell: Cell) -> float:
+def to_number(cell: Cell) -> float:
     with suppress(ValueError):
         if math.isfinite(number := float(str(cell).replace(",", ".").replace("−", "-"))):
             return number
     raise AdsrayError(f"{cell!r} is not a number")
-
-
-def _yes(cell: Cell) -> bool:
-    if (number := _number(cell)) not in (0, 1):
-        raise AdsrayError(f"the third column is 1 for interesting and 0 for not, but holds {cell!r}")
-    return number == 1

@@ -9,19 +9,17 @@ from adsray.core.errors import AdsrayError
 from adsray.core.storage import Address
 from adsray.core.time import Span
 from adsray.labels import mediaeval
-from adsray.labels.files import at, decode, looks_like_json, read_file
+from adsray.labels.files import at, is_json, reading
 from adsray.labels.scenes import TAGS
-from adsray.labels.sheets import Cell, is_workbook
-from adsray.labels.table import VIDEO, Column, Table, has_columns, read_table
-from adsray.labels.tiling import MAX_OVERLAP_S
+from adsray.labels.table import VIDEO, Cell, Column, Table, has_columns, read_table
 from adsray.labels.times import DURATION, END, FPS, START, spans_of
-from adsray.labels.types import Frames, Rating
+from adsray.labels.types import MAX_OVERLAP_S, Frames, Rating
 from adsray.media.timeline import Timeline
 
 SCORE = Column(
     "score",
     "scores rating ratings interest interesting interestingness interestscore 评分 分数",
-    "label target value stars ctr clickrate watchtime views",
+    "label target stars ctr views",
 )
 
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "是"), 1.0) | dict.fromkeys(("no", "n", "false", "否"), 0.0)
@@ -34,15 +32,17 @@ _NUMBERS = {
 def read_ratings(address: Address) -> dict[str, list[Rating]]:
     """Each video's ratings: that of the whole ad first, then those of its spans in order."""
     if mediaeval.holds_labels(address):
-        return mediaeval.as_ratings(mediaeval.read_labels(address))
+        return {  # The paper trains on the yes and no, not on the score.
+            video: [Rating(mediaeval.frames_of(name), float(yes)) for name, (yes, _) in items.items()]
+            for video, items in mediaeval.read_labels(address).items()
+        }
     return read_scores(address, SCORE)
 
 
 def holds_ratings(address: Address) -> bool:
     """Whether a file of labels rates interestingness, and has no tags that would make it one of scenes."""
-    content = read_file(address)
-    with at(address):
-        if not is_workbook(content) and looks_like_json(decode(content)):
+    with reading(address) as content:
+        if is_json(content):
             return False
         if has_columns(content, (VIDEO, SCORE)) and not has_columns(content, (VIDEO, START, TAGS)):
             return True
@@ -68,9 +68,8 @@ def _span_in(span: Span | Frames | None, timeline: Timeline) -> Span:
 
 def read_scores(address: Address, column: Column) -> dict[str, list[Rating]]:
     """A table's ratings, with the scores of this column."""
-    content = read_file(address)
     videos: dict[str, dict[Span | None, float]] = {}
-    with at(address):
+    with reading(address) as content:
         table = read_table(content, (VIDEO, column), (START, END, DURATION, FPS))
         mark = _decimal_mark(table, column)
         in_words = any(_plain(row.get(column)) in _ANSWERS for row in table.rows)
@@ -81,9 +80,7 @@ def read_scores(address: Address, column: Column) -> dict[str, list[Rating]]:
                     raise AdsrayError("the scores mix numbers with yes and no")
                 if videos.setdefault(video, {}).setdefault(span, score) != score:
                     what = f"{span.start_s:g} to {span.end_s:g} s of {video}" if span else f"all of {video}"
-                    raise AdsrayError(
-                        f"an earlier row gives another score to {what}. Keep one, or their mean"
-                    )
+                    raise AdsrayError(f"an earlier row gives another score to {what}. Keep their mean")
     return {
         video: [Rating(span, scores[span]) for span in sorted(scores, key=lambda span: span or ())]
         for video, scores in videos.items()

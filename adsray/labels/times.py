@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
 from adsray.labels.files import at
-from adsray.labels.sheets import Cell
-from adsray.labels.table import VIDEO, Column, Row, Table
+from adsray.labels.table import VIDEO, Cell, Column, Row, Table
 
 MAX_HOURS = 24
 
-START = Column("start", "starts starttime begin begins from 开始 开始时间 起始时间", "in", timed=True)
-END = Column("end", "ends endtime stop finish to until 结束 结束时间", "out", timed=True)
+START = Column("start", "starts starttime begin begins from 开始 开始时间 起始时间 | in", timed=True)
+END = Column("end", "ends endtime stop finish to until 结束 结束时间 | out", timed=True)
 DURATION = Column("duration", "length 时长", timed=True)
 FPS = Column("fps", "framerate framespersecond 帧率")
 
@@ -64,7 +63,7 @@ def _span(row: Row, table: Table) -> Span | None:
 
     start_s = seconds_in(START)
     end_s = seconds_in(END) if table.has(END) else round(start_s + seconds_in(DURATION), 6)
-    return checked_span(start_s, end_s)
+    return None if start_s == end_s == 0 else checked_span(start_s, end_s)  # A still picture has no length.
 
 
 def seconds(cell: Cell, *, unit: str = "s", fps: Cell = "") -> float:

@@ -1,9 +1,15 @@
-"""What label files say."""
+"""What label files say, and the limits that hold in every format."""
 
 from typing import NamedTuple, Self
 
+from adsray.core.errors import AdsrayError
 from adsray.core.results import Scene
 from adsray.core.time import Span
+
+MAX_SCENES_PER_VIDEO = 2000
+# People leave transitions out, and those take up to 1.5 s in Ads-1k. They seldom label a moment twice.
+MAX_GAP_S = 2.0
+MAX_OVERLAP_S = 1.0
 
 
 class Tag(NamedTuple):
@@ -42,3 +48,8 @@ class Rating(NamedTuple):
 
     span: Span | Frames | None
     score: float
+
+
+def check_scene_count(count: int) -> None:
+    if count > MAX_SCENES_PER_VIDEO:
+        raise AdsrayError(f"has {count} scenes, and the limit for a video is {MAX_SCENES_PER_VIDEO}")

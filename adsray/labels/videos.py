@@ -1,19 +1,51 @@
-"""Finds the videos that a label file names."""
+"""Finds the videos that a label file names, and reads the tables that list or describe them."""
 
 import logging
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache
+from typing import TypeVar
 
 from adsray.core.errors import AdsrayError, bulleted
-from adsray.labels.sheets import trim
+from adsray.core.storage import Address
+from adsray.labels.files import at, reading, trim
+from adsray.labels.table import VIDEO, Column, Row, read_table
+
+DESCRIPTION = Column("description", "descriptions summary synopsis storyline 描述 简介", "text")
 
 Parts = tuple[str, ...]
-
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
+
+
+def read_by_video(address: Address, column: Column, parse: Callable[[Row], T]) -> dict[str, T]:
+    """A table that says one thing of each video. An empty text says nothing."""
+    values: dict[str, T] = {}
+    with reading(address) as content:
+        for row in read_table(content, [VIDEO] if column == VIDEO else [VIDEO, column]).rows:
+            with at(row.place):
+                video, value = str(row.need(VIDEO)), parse(row)
+                if value != "" and values.setdefault(video, value) != value:
+                    raise AdsrayError(f"an earlier row gives {video} another {column.name}. Keep one")
+    return values
+
+
+def read_video_list(address: Address) -> list[str]:
+    return list(read_by_video(address, VIDEO, lambda row: None))
+
+
+def read_descriptions(address: Address) -> dict[str, str]:
+    return read_by_video(address, DESCRIPTION, lambda row: str(row.get(DESCRIPTION)))
+
+
+def descriptions_by_address(descriptions: Mapping[str, str], videos: Mapping[str, str]) -> dict[str, str]:
+    found = match_videos(descriptions, videos)
+    if unused := [name for name in descriptions if name not in found]:
+        logger.warning("These descriptions fit none of the videos:%s", bulleted(unused, most=5))
+    return {address: descriptions[name] for name, address in found.items()}
 
 
 def match_videos(wanted: Iterable[str], videos: Mapping[str, str]) -> dict[str, str]:
@@ -32,62 +64,35 @@ def match_videos(wanted: Iterable[str], videos: Mapping[str, str]) -> dict[str, 
 
 def _candidates(wanted: list[str], videos: Mapping[str, str]) -> dict[str, list[str]]:
     """The videos that fit each name in the strictest way that any does."""
-    exact, any_case, no_ending, uploaded = (
-        _Index(videos, spell) for spell in (_as_written, _any_case, _without_ending, _as_uploaded)
-    )
-    found = {}
-    for name in wanted:
-        # A wanted name keeps its ending, so that spot.mov never stands for spot.mp4.
-        folded = _any_case(name)
-        found[name] = (
-            exact.find(_as_written(name))
-            or any_case.find(folded)
-            or no_ending.find(folded)
-            or uploaded.find(folded)
-        )
 
+    @cache
+    def index(spell: Callable[[str], Parts], *, by_tail: bool) -> dict[Parts, list[str]]:
+        """By the path below the INPUT, or by each end of the address."""
+        addresses = defaultdict(list)
+        for address, name in videos.items():
+            for parts in _tails(spell(address)) if by_tail else [spell(name)]:
+                addresses[parts].append(address)
+        return addresses
+
+    def find(name: str) -> list[str]:
+        for spell in (_as_written, _any_case, _without_ending, _as_uploaded):
+            # A wanted name keeps its ending, so that spot.mov never stands for spot.mp4.
+            parts = _as_written(name) if spell is _as_written else _any_case(name)
+            if addresses := index(spell, by_tail=False).get(parts) or index(spell, by_tail=True).get(parts):
+                return addresses
+        return []
+
+    found = {name: find(name) for name in wanted}
     claimed = {addresses[0] for addresses in found.values() if len(addresses) == 1}
-    moved = {
-        name: addresses
-        for name in wanted
-        if not found[name]
-        and (addresses := any_case.find_moved(_any_case(name)))
-        and addresses[0] not in claimed
-    }
+    moved = {}
+    for name in (name for name in wanted if not found[name]):  # It may be a longer path to the same video.
+        addresses = next(filter(None, map(index(_any_case, by_tail=False).get, _tails(_any_case(name)))), [])
+        if addresses and addresses[0] not in claimed:
+            moved[name] = addresses
     if moved:
         name, addresses = next(iter(moved.items()))
         logger.warning("Videos found in another folder: %d, such as %s at %s", len(moved), name, addresses[0])
     return {name: addresses for name, addresses in (found | moved).items() if addresses}
-
-
-class _Index:
-    """Videos by path, under one way of spelling paths. Built when it is first asked."""
-
-    def __init__(self, videos: Mapping[str, str], spell: Callable[[str], Parts]) -> None:
-        self._videos = videos
-        self._spell = spell
-
-    @cached_property
-    def _by_name(self) -> dict[Parts, list[str]]:
-        index = defaultdict(list)
-        for address, name in self._videos.items():
-            index[self._spell(name)].append(address)
-        return index
-
-    @cached_property
-    def _by_tail(self) -> dict[Parts, list[str]]:
-        index = defaultdict(list)
-        for address in self._videos:
-            for tail in _tails(self._spell(address)):
-                index[tail].append(address)
-        return index
-
-    def find(self, parts: Parts) -> list[str]:
-        return self._by_name.get(parts) or self._by_tail.get(parts) or []
-
-    def find_moved(self, parts: Parts) -> list[str]:
-        """The videos whose whole path below the INPUT ends a longer name."""
-        return next(filter(None, map(self._by_name.get, _tails(parts))), [])
 
 
 def _tails(parts: Parts) -> list[Parts]:

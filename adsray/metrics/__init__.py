@@ -1,9 +1,7 @@
 """How good predictions are."""
 
-from adsray.metrics.bootstrap import paired_bootstrap
-from adsray.metrics.correlation import spearman
-from adsray.metrics.interest import InterestScores, evaluate_interest, score_interest
-from adsray.metrics.ranking import mean_average_precision
+from adsray.metrics.interest import InterestScores, evaluate_interest, mean_average_precision, score_interest
+from adsray.metrics.statistics import paired_bootstrap, spearman
 from adsray.metrics.structure import StructureScores, evaluate_structure, score_structure
 
 __all__ = [

@@ -3,7 +3,7 @@
 import logging
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,8 +13,8 @@ from adsray.core.storage import Address
 from adsray.core.time import Span, iou
 from adsray.labels import Rating, match_videos, mediaeval, read_predicted_ratings, read_ratings
 from adsray.labels.files import at
-from adsray.metrics.correlation import spearman
-from adsray.metrics.ranking import mean_average_precision
+from adsray.labels.predictions import holds_predicted_ratings
+from adsray.metrics.statistics import spearman
 
 INTERESTING_SHARE = 0.2
 
@@ -31,6 +31,8 @@ def evaluate_interest(truth: Address, predictions: Address) -> InterestScores:
     """Score a MediaEval run against its labels, or `analyze`'s lines or a table against ratings."""
     if mediaeval.holds_labels(truth):
         return score_run(mediaeval.read_labels(truth), mediaeval.read_run(predictions))
+    if holds_predicted_ratings(truth) and not holds_predicted_ratings(predictions):
+        logger.warning("%s is taken for the truth, though it looks like the predictions", truth)
     rated, predicted = read_ratings(truth), read_predicted_ratings(predictions)
     found = match_videos(rated, {name: name for name in predicted})
     if missing := [video for video in rated if video not in found]:
@@ -96,3 +98,21 @@ def _score_for(rating: Rating, predicted: Sequence[Rating]) -> float:
     if not fits.any():
         raise AdsrayError("has no score for {:g} to {:g} s".format(*rating.span))
     return timed[fits.argmax()][1]
+
+
+def mean_average_precision(
+    relevant: Mapping[str, Set[str]], run: Mapping[str, Mapping[str, float]], *, cutoff: int | None = None
+) -> float:
+    """As trec_eval has it, over the queries of `relevant`. `run` gives their items' confidences."""
+    return float(
+        np.mean([average_precision(items, run.get(query, {}), cutoff) for query, items in relevant.items()])
+    )
+
+
+def average_precision(relevant: Set[str], confidences: Mapping[str, float], cutoff: int | None) -> float:
+    """Divides by all the relevant items, even if the cutoff leaves no room for them."""
+    # trec_eval keeps scores in single precision, and among equals puts the last name first.
+    with np.errstate(over="ignore"):
+        ranked = sorted(confidences, key=lambda name: (np.float32(confidences[name]), name), reverse=True)
+    ranks = [rank for rank, name in enumerate(ranked[:cutoff], 1) if name in relevant]
+    return sum(found / rank for found, rank in enumerate(ranks, 1)) / max(len(relevant), 1)

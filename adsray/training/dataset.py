@@ -25,7 +25,7 @@ from adsray.labels import (
     tile,
     with_own_files,
 )
-from adsray.labels.descriptions import descriptions_by_address
+from adsray.labels.videos import descriptions_by_address
 from adsray.media.inputs import Source
 
 

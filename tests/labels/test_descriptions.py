@@ -12,7 +12,7 @@ def test_descriptions(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("video,description\na,Soup\na,Shoes", "row 3: an earlier row describes a otherwise"),
+        ("video,description\na,Soup\na,Shoes", "row 3: an earlier row gives a another description"),
         ("video,description\na,Shoes, socks", "row 2: .* put that value in quotes"),
         ("video,score\na,1", "no column named description"),
     ],

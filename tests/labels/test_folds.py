@@ -17,9 +17,9 @@ def test_folds_are_renumbered_in_order(write, names):
     ("rows", "message"),
     [
         ("a,1\nb,1", "at least 2"),
-        ("a,1\nb,2\na,2", "row 4: a is in fold 2 here, and in fold 1 above"),
+        ("a,1\nb,2\na,2", "row 4: an earlier row gives a another fold"),
         ("a,1\nb,-1", "row 3: '-1' is not a fold"),
-        ("a,1\nb,O", "row 3: .* mix numbers and letters"),
+        ("a,1\nb,O", "mix numbers and letters: .*'o'"),
         ("a,1\nb,", "row 3: the fold is missing"),
     ],
 )

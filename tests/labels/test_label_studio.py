@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
 from adsray.labels import LabelledScene, match_videos, read_scenes
-from adsray.labels.ranges import scenes_of_ranges
+from adsray.labels.label_studio import scenes_of_ranges
 
 
 def region(start, end, *tags):

@@ -4,7 +4,9 @@ import pytest
 
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
-from adsray.labels import PredictedScene, read_predictions
+from adsray.export.formats import write_results
+from adsray.labels import PredictedScene, read_predicted_ratings, read_predictions, read_scenes
+from tests.export import made_results
 
 SPAN = {"start_s": 0, "end_s": 4}
 ANALYSIS = {
@@ -34,6 +36,20 @@ def test_results_rank_by_score_times_confidence(write, content):
     assert read_predictions(write(content)) == expected
 
 
+def test_adsrays_csv_reads_as_its_json_does(tmp_path):
+    tags = [{"story": 0.9, "a, b": 0.1}, {"=end": 0.8}]
+    results = [made_results.FAILURE, made_results.result("-final.mp4", tags=tags), made_results.STILL]
+    for name in ("a.csv", "a.jsonl"):
+        write_results(results, out=tmp_path / name)
+    assert read_predictions(tmp_path / "a.csv") == read_predictions(tmp_path / "a.jsonl")
+    assert read_predicted_ratings(tmp_path / "a.csv") == {
+        "-final.mp4": [((0, 2), 0.5), ((2, 5), 0.5)],  # Its interestingness, not its confidence.
+        "still.jpg": [(None, 0.5)],
+    }
+    write_results(results[:2], out=tmp_path / "b.csv")
+    assert read_scenes(tmp_path / "b.csv") == {"-final.mp4": [((0, 2), ("story",)), ((2, 5), ("=end",))]}
+
+
 def submission(**fields):
     return json.dumps({"video": {"result": [{"segment": ["0", "4.0"], "labels": ["a", "b"], **fields}]}})
 
@@ -47,6 +63,9 @@ def test_a_submission_with_numbers_as_strings(write):
     ("content", "message"),
     [
         ("", "holds no predictions"),
+        ("video,start,end,tags\na,0,1,story", "no column named confidence"),
+        ("video,start,end,confidence,tags\na,0,1,1,story", "no column of a tag's scores"),
+        ("video,start,end,confidence,score_a\na,0,1,1,high", "row 2: 'high' is not a number"),
         (submission(), "video, scene 1: scores"),
         (submission(scores=[1]), "2 labels but 1 scores"),
         (submission(scores=[1, "nan"]), "finite"),

@@ -29,6 +29,17 @@ def test_scores(write, cells, scores):
     assert [rating.score for [rating] in read_ratings(write(column(cells))).values()] == scores
 
 
+@pytest.mark.parametrize(("first", "kept"), [("a.mp4", False), ("a", True)])
+def test_a_row_named_total_is_a_sum_only_below_the_names_of_files(write, caplog, first, kept):
+    assert ("Total" in read_ratings(write(f"video,score\n{first},3\nTotal,3"))) is kept
+    assert ("'Total' is left out" in caplog.text) is not kept
+
+
+def test_a_vague_heading_is_remarked(write, caplog):
+    read_ratings(write("video,views,likes\na,3,1"))
+    assert "No column is headed 'score', so 'views' is read" in caplog.text
+
+
 def test_a_workbooks_numbers_are_never_in_doubt(workbook):
     path = workbook(ratings=[["Ad", "Rating (1-5)"], ["a", 2.347], ["b", "2,5"]])
     assert read_ratings(path) == {"a": [Rating(None, 2.347)], "b": [Rating(None, 2.5)]}

@@ -6,7 +6,7 @@ import pytest
 
 from adsray.core.errors import AdsrayError
 from adsray.core.time import Span
-from adsray.labels import LabelledScene, files, read_scenes, sheets
+from adsray.labels import LabelledScene, files, read_scenes, table
 from adsray.labels.times import seconds
 
 SCENES = {
@@ -98,6 +98,20 @@ def test_a_tag_takes_its_usual_spelling_with_a_warning(write, caplog):
     assert "'End Card' is read as 'end_card'" in caplog.text
 
 
+@pytest.mark.parametrize(("other", "total"), [("a.mp4", "Total"), ("a", "Total"), ("a.mp4", "average")])
+def test_an_ad_may_be_named_like_a_sum(write, other, total):
+    scenes = read_scenes(write(HEADER + f"{other},0,4,story\n{total},0,2,\n{total},2,5,story"))
+    assert len(scenes[total]) == 2
+
+
+@pytest.mark.parametrize("slip", ["poeple", "peple", "peopple", "peopke"])
+def test_a_rare_tag_that_is_one_slip_from_a_common_one_is_remarked(write, caplog, slip):
+    rows = "".join(f"a,{n},{n + 1},people;indoor;step1;室内场景;car\n" for n in range(5))
+    read_scenes(write(HEADER + rows + f"b,0,1,{slip};outdoor;step2;室外场景;cat"))
+    [warning] = caplog.messages
+    assert f"{slip!r} (b) is a tag of its own. Is it a slip for 'people'?" in warning
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -118,6 +132,8 @@ def test_a_tag_takes_its_usual_spelling_with_a_warning(write, caplog):
         (HEADER + 'a,0,4,"x\na,4,9,y', "row 2: a quote is opened"),
         (HEADER + 'a,0,4,"x\na,4,9,"y,z"\na,9,12,x', "row 2: a quote is opened"),
         (CLEAN.encode("gbk"), "line 2 is not UTF-8"),
+        (b"PAR1\x15\x04", "is Parquet"),
+        ('{"video": "a", "scenes": [], "shots": []}\n' * 2, "holds results, not labels"),
         (b"PK\x03\x04 cut short", "cannot be opened"),
         ('{"a": {"annotations": [}}', "line 1, column 24"),
         ('{"a": {"annotations": []}, "a": {"annotations": []}}', "'a' appears twice"),
@@ -133,7 +149,7 @@ def test_a_fault_is_reported_with_the_file_and_the_place(write, content, message
         read_scenes(write(content))
 
 
-@pytest.mark.parametrize(("module", "limit"), [(files, "MAX_FILE_MB"), (sheets, "MAX_TABLE_MB")])
+@pytest.mark.parametrize(("module", "limit"), [(files, "MAX_FILE_MB"), (table, "MAX_TABLE_MB")])
 def test_files_past_the_size_limits_are_refused(write, workbook, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 0)
     for path in (write(CLEAN), workbook(scenes=[["video"]])):

@@ -28,13 +28,36 @@ def test_names(write, content):
         "story\t0\tpeople act, with a plot\npack\t1",
         'story\t"people act, with a plot"\npack\t',
         "story: people act, with a plot\npack",
-        "story - people act, with a plot\npack",
-        "story,people act, with a plot\npack,",
+        'story,"people act, with a plot"\npack,',
+        "name\tgroup\tdescription\nstory\tkind\tpeople act, with a plot\npack\tobject",
         'description,name\n"people act, with a plot",story\n,pack',
     ],
 )
 def test_descriptions(write, content):
     assert read_tags(write(content)) == [Tag("story", "people act, with a plot"), Tag("pack")]
+
+
+@pytest.mark.parametrize(
+    ("content", "tags", "warning"),
+    [
+        ("360\ta rotating view", [("360", "a rotating view")], ""),
+        ("story\ta plot\n360\ta rotating view", [("story", "a plot"), ("360", "a rotating view")], ""),
+        ("360\t0\nstory\t1", [("360", ""), ("story", "")], ""),
+        ("0\t360\ta view\n1\tstory", [("360", "a view"), ("story", "")], ""),
+        ("15\ta short ad\n30\ta long ad", [("15", "a short ad"), ("30", "a long ad")], "read as names"),
+        ("label\nlogo\nprice", [("label", ""), ("logo", ""), ("price", "")], "'label', is read as a tag"),
+        ("logo\nlabel\nname", [("logo", ""), ("label", ""), ("name", "")], ""),
+        ("name\tthe brand's name", [("name", "the brand's name")], "'name', is read as a tag"),
+        ("Tag\nlogo", [("logo", "")], "'Tag', is read as a heading"),
+        ("before - after\nlogo", [("before - after", ""), ("logo", "")], "' - ' is read as part of a name"),
+        ("before - after\ttwo states", [("before - after", "two states")], ""),
+        ("before - after: two states", [("before - after", "two states")], "part of a name"),
+        ("food, drink\nnews, weather", [("food", "drink"), ("news", "weather")], "read as a description"),
+    ],
+)
+def test_no_name_is_lost_and_a_guess_is_told(write, caplog, content, tags, warning):
+    assert read_tags(write(content)) == tags
+    assert warning in caplog.text if warning else not caplog.text
 
 
 def test_numbers_in_names_are_kept(write):
@@ -56,6 +79,15 @@ def test_a_workbook(workbook):
         ("Our tags\nstory\t0\npack\t1", "line 1: has no id"),
         ("Our tags\n\nstory\ta plot\npack\ta box", "line 1: has no description"),
         ('["story"]', "is JSON"),
+        ("story\ta plot\tkind\npack\ta box\tobject", "line 1: 'kind' stands in one column too many"),
+        ("story,a plot,kind\npack,a box,object", "line 1: 'kind' stands in one column too many"),
+        ("name,description\nstory,a plot,kind", "row 2: 'kind' stands under no heading"),
+        ("story - a plot\npack - a box", "unclear whether ' - ' is part of the names"),
+        (
+            "people act out a plot\tstory\nthe product alone\tpack",
+            "'people act out a plot' looks like a desc",
+        ),
+        ("演员表演一段故事情节\t剧情", "looks like a description"),
     ],
 )
 def test_faults(write, content, message):

@@ -1,9 +1,10 @@
-"""Whether one method beats another by more than the luck of the sample."""
+"""Rank correlation, and whether one method beats another by more than the luck of the sample."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from adsray.core.arrays import Floats
 
@@ -38,3 +39,13 @@ def paired_bootstrap(
 
     low, high = np.nanquantile([difference(drawn) for drawn in draws], [0.025, 0.975])
     return Difference(difference(range(len(members))), float(low), float(high))
+
+
+def spearman(truth: ArrayLike, predicted: ArrayLike) -> float | None:
+    """Spearman's rank correlation, or None where a side has no order or holds a NaN."""
+    from scipy.stats import spearmanr
+
+    if any(len(np.unique(side)) < 2 for side in (truth, predicted)):
+        return None
+    correlation = float(spearmanr(truth, predicted).statistic)
+    return None if np.isnan(correlation) else correlation
