@@ -18,7 +18,7 @@ MAX_FILE_MB = 256
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
-_UNSEEN = re.compile(r"[\0\x1a\xad\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\xad\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 
 
 @contextmanager

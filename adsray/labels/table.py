@@ -249,7 +249,7 @@ def _unless_blank(number: int, cells: Sequence[Cell]) -> Iterator[Line]:
     first, *rest = [_as_meant(cell) if isinstance(cell, str) else cell for cell in cells[:MAX_COLUMNS]] or [
         ""
     ]
-    if any(cell != "" for cell in rest) or not (first == "" or str(first).startswith("# ")):
+    if any(cell != "" for cell in rest) or not (first == "" or str(first).startswith(("# ", "```"))):
         yield number, [first, *rest]
 
 

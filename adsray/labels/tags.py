@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from adsray.core.errors import AdsrayError, bulleted
 from adsray.core.storage import Address
@@ -89,7 +90,7 @@ def _text_lines(content: bytes) -> list[Line]:
     if text.count("\n") > MAX_TAGS:
         raise AdsrayError(f"has more lines than the limit for a tag list, {MAX_TAGS}")
     lines = {
-        number: re.sub(r"^ *([-*•]|\d+[.)]) +", "", line)
+        number: re.sub(r"^ *([-*•]|\d+[.)]) +(?=\w)", "", line)
         for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)
         if trim(line) and not trim(line).startswith(("# ", "```", "sep="))
     }
@@ -121,6 +122,8 @@ def _text_lines(content: bytes) -> list[Line]:
 
 def _unquoted(cell: str) -> str:
     """Excel puts some cells in quotes, while a typed description may just begin with one."""
+    if cell.startswith('"') and cell.count('"') % 2:
+        raise AdsrayError(f"the quote in {cell!r} is not closed. Take line breaks and tabs out of that cell")
     return re.sub(r'^"((?:[^"]|"")*)"$', lambda match: match[1].replace('""', '"'), trim(cell))
 
 
@@ -136,7 +139,8 @@ def _headed(lines: list[Line]) -> Iterator[tuple[int, str, str]]:
 
 def _unheaded(lines: list[Line]) -> list[tuple[int, str, str]]:
     """The name comes first, unless a column of ids that starts at 0 or 1 stands before it."""
-    rows = {n: filled for n, cells in lines if (filled := [str(cell) for cell in cells if cell != ""])}
+    margin = min((len([*takewhile(lambda cell: cell == "", cells)]) for _, cells in lines), default=0)
+    rows = {n: [str(cells[margin]), *filter(None, map(str, cells[margin + 1 :]))] for n, cells in lines}
     full = {number: cells for number, cells in rows.items() if len(cells) > 1}
     firsts = [cells[0] for cells in full.values()]
     numbered = bool(full) and all(map(_NUMBER.fullmatch, firsts))

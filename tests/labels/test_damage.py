@@ -22,6 +22,8 @@ SAMPLES = [
     (read_folds, TABLE),
     (read_predictions, JSON % "result"),
     (read_tags, "name,description\nx,a plot\ny,\n"),
+    (read_tags, "0,x,a plot\n1,y,a box\n"),
+    (read_predictions, "video,start,end,confidence,error_message,score_x\na,0,4,0.5,,0.9\nb,,,,bad,\n"),
     (read_tags, "x\t0\ny\t1\n"),
 ]
 typed = st.sampled_from([*'",;:.-%\t\n\r\0 []{}09e²٣\ufeff', "", "null", "1e999", "9" * 400])

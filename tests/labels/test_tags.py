@@ -14,6 +14,7 @@ from adsray.labels import LabelledScene, Tag, read_tags, tags_of
         "\ufeff0,story\r\n1,end card\r\n2,室内\r\n",
         "# Ours\n\n- story\n- end\xa0card \n- 室内\n- Story",
         "Our tags\nID;Name\n0;story\n1;end card\n2;室内",
+        "\tstory\t0\n\tend card\t1\n\t室内\t2",
         "tag\nstory\nend card\n室内",
     ],
 )
@@ -79,6 +80,8 @@ def test_a_workbook(workbook):
         ("Our tags\nstory\t0\npack\t1", "line 1: has no id"),
         ("Our tags\n\nstory\ta plot\npack\ta box", "line 1: has no description"),
         ('["story"]', "is JSON"),
+        ("story\ta plot\n\ta box", "line 2: the tag's name is missing"),
+        ('story\t"a plot\nwith actors"\npack\ta box', "quote .* is not closed"),
         ("story\ta plot\tkind\npack\ta box\tobject", "line 1: 'kind' stands in one column too many"),
         ("story,a plot,kind\npack,a box,object", "line 1: 'kind' stands in one column too many"),
         ("name,description\nstory,a plot,kind", "row 2: 'kind' stands under no heading"),
