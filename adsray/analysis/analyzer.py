@@ -15,8 +15,6 @@ from adsray.features.ad import AdFeatures
 from adsray.features.store import Entry, Store
 from adsray.model.model import Model
 
-_MOTIONLESS_BELOW = 0.002
-
 
 def analyze_ad(video: str, ad: AdFeatures, model: Model) -> Analysis:
     seen, origin_s = _cropped(ad)
@@ -95,14 +93,10 @@ def _uncropped(scenes: Sequence[Scene], origin_s: float, ad: AdFeatures) -> list
 
 
 def _is_blank(span: Span, ad: AdFeatures) -> bool:
-    """One flat colour, with no text and no motion. Whatever a model says of that is a guess."""
+    """Mostly one flat colour, and without text. A model takes that for a card, whatever its tags are."""
     flat = np.count_nonzero(ad.colour[clips_of(span, len(ad.colour))], axis=1) == 1
-    # A fade may take the first clip and the last.
-    if not (flat[1:-1].all() and flat.mean() > 0.5):
-        return False
-    first, last = ad.timeline.frames_of(span)
     texts = [*(caption.span for caption in ad.captions), *ad.unread_text]
-    return bool(np.median(ad.timeline.frame_change[first : last + 1]) < _MOTIONLESS_BELOW) and not any(
+    return bool(flat.mean() > 0.5) and not any(
         span.start_s <= text.middle_s <= span.end_s or text.start_s <= span.middle_s <= text.end_s
         for text in texts
     )

@@ -88,16 +88,16 @@ def flat_from_4_s(ad, first_clip=8):
     return replace(ad, colour=colour)
 
 
-@pytest.mark.parametrize("first_clip", [8, 9], ids=["cut", "fade"])
+@pytest.mark.parametrize("first_clip", [8, 10], ids=["cut", "fade"])
 def test_a_blank_scene_has_no_tags(ad, model, first_clip):
     result = analyze_ad("", flat_from_4_s(ad, first_clip), model)
     assert [scene.present_tags for scene in result.scenes] == [["story"], [], ["card"]]
 
 
-def test_words_or_motion_make_a_flat_scene_no_blank(ad, model):
+def test_a_flat_scene_with_words_or_a_short_gap_keeps_its_tags(ad, model):
     flat = flat_from_4_s(ad)
     words = replace(flat, captions=[Caption(start_s=5, end_s=6, text="Sale")], text=np.zeros((1, 0), "f2"))
     unread = replace(flat, unread_text=[Span(0, 10.5)])
-    night = replace(flat, timeline=replace(ad.timeline, frame_change=ad.timeline.frame_change + 0.01))
-    assert all(scene.tags for each in (words, unread, night) for scene in analyze_ad("", each, model).scenes)
+    gap = flat_from_4_s(ad, first_clip=13)
+    assert all(scene.tags for each in (words, unread, gap) for scene in analyze_ad("", each, model).scenes)
     assert [each.span for each in analyze_ad("", unread, model).unread_text] == [(0, 10.5)]
