@@ -13,8 +13,8 @@ from adsray.core.progress import progress_bar, say
 from adsray.core.results import Analysis, Failure, Result
 from adsray.core.sandbox import Sandbox
 from adsray.core.time import split_at
+from adsray.export.report import to_json
 from adsray.export.report.footage import Footage
-from adsray.export.report.page import to_json
 from adsray.features.runtime import usable_threads
 from adsray.media.previews import shrunk
 
@@ -34,7 +34,7 @@ Item = TypeVar("Item")
 Json = dict[str, Any]
 
 
-class Allowance(NamedTuple):
+class Budget(NamedTuple):
     """What one ad may take."""
 
     picture_bytes: int
@@ -47,18 +47,21 @@ def contents(results: Sequence[Result]) -> Json:
     ads = [result for result in results if isinstance(result, Analysis)]
     plain = [ad.model_dump(exclude={"shots": {"__all__": {"frames"}}}) for ad in ads]
     failures = [
-        {"video": result.video, "reason": _told(result.error.code, result.error.message, result.video)}
+        {
+            "video": result.video,
+            "reason": _without_paths(result.error.code, result.error.message, result.video),
+        }
         for result in results
         if isinstance(result, Failure)
     ]
-    media = _all_media(ads, _allowance(ads, len(to_json([plain, failures])))) if ads else []
+    media = _all_media(ads, _budget(ads, len(to_json([plain, failures])))) if ads else []
     return {"ads": [ad | each for ad, each in zip(plain, media, strict=True)], "failures": failures}
 
 
-def _allowance(ads: Sequence[Analysis], text_bytes: int) -> Allowance:
+def _budget(ads: Sequence[Analysis], text_bytes: int) -> Budget:
     alone = len(ads) == 1
     room = _ROOM_BESIDE_A_PLAYER if alone else max(MOST_BYTES - text_bytes, 0)
-    return Allowance(
+    return Budget(
         picture_bytes=int(0.72 * room / len(ads)),  # Base64 and JSON take the rest.
         every_shot=sum(len(ad.shots) for ad in ads) <= _MOST_SHOTS,
         player=alone and ads[0].duration_s > 0,
@@ -66,14 +69,14 @@ def _allowance(ads: Sequence[Analysis], text_bytes: int) -> Allowance:
     )
 
 
-def _all_media(ads: Sequence[Analysis], allowance: Allowance) -> list[Json]:
+def _all_media(ads: Sequence[Analysis], budget: Budget) -> list[Json]:
     workers = min(usable_threads(), len(ads))
     idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
 
     def media_of(ad: Analysis) -> Json:
         sandbox = idle.get()
         try:
-            return _media(ad, sandbox, allowance)
+            return _media(ad, sandbox, budget)
         finally:
             idle.put(sandbox)
 
@@ -85,43 +88,43 @@ def _all_media(ads: Sequence[Analysis], allowance: Allowance) -> list[Json]:
         return list(progress_bar("Key frames", pool.map(media_of, ads), len(ads)))
 
 
-def _media(ad: Analysis, sandbox: Sandbox, allowance: Allowance) -> Json:
+def _media(ad: Analysis, sandbox: Sandbox, budget: Budget) -> Json:
     """A video that cannot be read any more costs its own pictures, and the report says why."""
-    times_s = _spread(_key_times_s(ad, allowance), allowance.picture_bytes // _SMALLEST_PICTURE_BYTES)
+    times_s = _evenly_spaced(_key_times_s(ad, budget), budget.picture_bytes // _SMALLEST_PICTURE_BYTES)
     media: Json = {"pictures": []}
     try:
-        with closing(Footage(ad, sandbox, allowance.threads)) as footage:
+        with closing(Footage(ad, sandbox, budget.threads)) as footage:
             pictures = footage.pictures(times_s, _SIDE if ad.duration_s else _STILL_SIDE)
-            for time_s, webp in zip(times_s, _within(pictures, allowance.picture_bytes), strict=True):
+            for time_s, webp in zip(times_s, _shrunk_to_fit(pictures, budget.picture_bytes), strict=True):
                 media["pictures"].append({"time_s": time_s, "url": _data_url("image/webp", webp)})
-            if allowance.player:
+            if budget.player:
                 media["copy"] = _data_url("video/mp4", footage.playable_copy())
     except VideoError as error:
         say(f"{ad.video}: the report has to do without its footage: {error.message}")
-        media["missing"] = _told(error.code, error.message, ad.video)
+        media["missing"] = _without_paths(error.code, error.message, ad.video)
     return media
 
 
-def _key_times_s(ad: Analysis, allowance: Allowance) -> list[float]:
+def _key_times_s(ad: Analysis, budget: Budget) -> list[float]:
     """One for each scene, and more where a long scene would leave the timeline without."""
     times_s = {scene.keyframe_s for scene in ad.scenes}
-    if allowance.every_shot:
+    if budget.every_shot:
         times_s |= {shot.keyframe_s for shot in ad.shots}
     else:
-        parts = min(_TIMELINE_PICTURES, allowance.picture_bytes // _USUAL_PICTURE_BYTES)
+        parts = min(_TIMELINE_PICTURES, budget.picture_bytes // _USUAL_PICTURE_BYTES)
         for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
             if not any(part.start_s <= time_s < part.end_s for time_s in times_s if time_s is not None):
                 times_s.add(keyframe_in(part, ad.shots))
     return sorted(time_s for time_s in times_s if time_s is not None)
 
 
-def _spread(items: list[Item], most: int) -> list[Item]:
+def _evenly_spaced(items: list[Item], most: int) -> list[Item]:
     return (
         items if len(items) <= most else [items[(2 * k + 1) * len(items) // (2 * most)] for k in range(most)]
     )
 
 
-def _within(pictures: list[bytes], most_bytes: int) -> list[bytes]:
+def _shrunk_to_fit(pictures: list[bytes], most_bytes: int) -> list[bytes]:
     """The smallest go first, and leave what they do not need to the others."""
     fitted = list(pictures)
     for done, index in enumerate(sorted(range(len(pictures)), key=lambda index: len(pictures[index]))):
@@ -130,7 +133,7 @@ def _within(pictures: list[bytes], most_bytes: int) -> list[bytes]:
     return fitted
 
 
-def _told(code: str, message: str, video: str) -> str:
+def _without_paths(code: str, message: str, video: str) -> str:
     """A report is sent to other people, so a message that may hold a path or an address is left out."""
     reason = message.removeprefix(f"{video}: ")
     if "/" in reason or "\\" in reason:

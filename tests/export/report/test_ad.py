@@ -142,6 +142,7 @@ def test_a_leader_a_tail_and_unread_text_are_marked(show):
     spans = {"ad_span": Timed(start_s=2, end_s=6), "unread_text": [Timed(start_s=4, end_s=5)]}
     page = show(result(tags=[[], ["story"], ["end_card"], []], **spans))
     assert page.locator(".scene").all_text_contents() == ["leader", "story", "end card", "tail"]
+    expect(page.locator(CURRENT_SCENE)).to_have_text("story")
     expect(page.locator(".facts")).to_contain_text("2 scenes4 shots")
     expect(page.locator(".scene-list > li").first).to_contain_text("not part of the ad")
     assert figures(page)["End card starts"] == "2.0 s"

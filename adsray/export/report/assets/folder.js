@@ -6,7 +6,7 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 const COLUMNS = [
   { title: "Ad", value: (row) => row.ad.video },
-  { title: "Length", value: (row) => row.ad.duration_s || null, show: seconds },
+  { title: "Length", value: (row) => lengthOf(row.ad.ad_span) || null, show: seconds },
   { title: "Scenes", value: (row) => row.ad.scenes.filter(isInAd).length, show: String },
   { title: "First cut", value: (row) => row.ad.pacing.first_cut_s, show: seconds },
   { title: "Mean shot", value: (row) => row.ad.pacing.mean_shot_s, show: seconds },
@@ -37,7 +37,7 @@ class Folder {
     const [name, ...numbers] = this.headers.values();
     const head = el("thead", el("tr", name, el("th.strip", { scope: "col" }, "Timeline"), numbers));
     const facts = [
-      `${seconds(total(ads.map((ad) => ad.duration_s)))} in all`,
+      `${seconds(total(ads.map((ad) => lengthOf(ad.ad_span))))} in all`,
       count(total(ads.map((ad) => ad.scenes.filter(isInAd).length)), "scene"),
       failures.length > 0 && `${count(failures.length, "file")} not analysed`,
     ];

@@ -14,6 +14,7 @@ class Player {
     this.#origin_s = ad.origin_s ?? 0;
     if (ad.copy) this.#playVideo(ad);
     else this.#showPictures(ad);
+    if (ad.ad_span.start_s) this.seek(ad.ad_span.start_s);
   }
 
   follow(listener) {
