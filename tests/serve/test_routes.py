@@ -108,7 +108,7 @@ def test_a_wrong_path_or_method_has_that_shape_too(client):
 
 
 def test_a_fault_of_ours_shows_no_traceback(client, video, monkeypatch):
-    monkeypatch.setattr(Model, "analyze", lambda *_: {}["a secret"])
+    monkeypatch.setattr("adsray.analysis.analyzer.describe", lambda *_: {}["a secret"])
     response = post(client, video)
     assert verdict(response) == (500, "internal")
     assert "secret" not in response.text
