@@ -9,7 +9,7 @@ from pathlib import Path
 from adsray.core.results import Result
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("elements.js", "facts.js", "timeline.js", "player.js", "ad.js", "folder.js")
+_SCRIPTS = ("elements.js", "scenes.js", "timeline.js", "player.js", "ad.js", "folder.js")
 _STYLES = ("base.css", "ad.css", "folder.css")
 _PAGE = """<!doctype html>
 <html lang="en">

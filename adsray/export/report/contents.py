@@ -107,15 +107,15 @@ def _media(ad: Analysis, sandbox: Sandbox, budget: Budget) -> Json:
 
 def _key_times_s(ad: Analysis, budget: Budget) -> list[float]:
     """One for each scene, and more where a long scene would leave the timeline without."""
-    times_s = {scene.keyframe_s for scene in ad.scenes}
+    times_s = {scene.keyframe_s for scene in ad.scenes if scene.keyframe_s is not None}
     if budget.every_shot:
-        times_s |= {shot.keyframe_s for shot in ad.shots}
-    else:
-        parts = min(_TIMELINE_PICTURES, budget.picture_bytes // _USUAL_PICTURE_BYTES)
-        for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
-            if not any(part.start_s <= time_s < part.end_s for time_s in times_s if time_s is not None):
-                times_s.add(keyframe_in(part, ad.shots))
-    return sorted(time_s for time_s in times_s if time_s is not None)
+        return sorted(times_s | {shot.keyframe_s for shot in ad.shots})
+    parts = min(_TIMELINE_PICTURES, budget.picture_bytes // _USUAL_PICTURE_BYTES)
+    for part in split_at((ad.duration_s * k / parts for k in range(parts)), ad.duration_s):
+        has_one = any(part.start_s <= time_s < part.end_s for time_s in times_s)
+        if not has_one and (best_s := keyframe_in(part, ad.shots)) is not None:
+            times_s.add(best_s)
+    return sorted(times_s)
 
 
 def _evenly_spaced(items: list[Item], most: int) -> list[Item]:
