@@ -139,6 +139,7 @@ def _headed(lines: list[Line]) -> Iterator[tuple[int, str, str]]:
 
 def _unheaded(lines: list[Line]) -> list[tuple[int, str, str]]:
     """The name comes first, unless a column of ids that starts at 0 or 1 stands before it."""
+    lines = [line for line in lines if set(line[1]) != {""}]
     margin = min((len([*takewhile(lambda cell: cell == "", cells)]) for _, cells in lines), default=0)
     rows = {n: [str(cells[margin]), *filter(None, map(str, cells[margin + 1 :]))] for n, cells in lines}
     full = {number: cells for number, cells in rows.items() if len(cells) > 1}
