@@ -65,11 +65,9 @@ def evaluate_structure(truth: Address, predictions: Address, tags: Address | Non
     if missing := sorted(set(true) - set(true_name.values())):
         logger.warning("These videos have no predictions, and count as missed:%s", bulleted(missing))
     if extra := sorted(set(predicted) - set(true_name)):
-        logger.warning(
-            "These videos have no labels, and their predictions count as wrong:%s", bulleted(extra)
-        )
+        logger.warning("These videos have no labels, and are left out:%s", bulleted(extra))
     names = [tag.name for tag in tags_of(true, read_tags(tags))] if tags else None
-    return score_structure(true, {true_name.get(name, name): each for name, each in predicted.items()}, names)
+    return score_structure(true, {name: predicted[found] for found, name in true_name.items()}, names)
 
 
 def score_structure(

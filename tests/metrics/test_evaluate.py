@@ -29,6 +29,11 @@ def test_swapped_arguments_are_named(files, truth, format):
         adsray.evaluate(predictions, truth)
 
 
+def test_videos_without_labels_do_not_lower_the_scores(files):
+    scores = adsray.evaluate(*files(SCENES, "jsonl"))
+    assert (scores.map, scores.boundary_f1) == (1, 1)
+
+
 def test_swapped_ratings_are_named_or_remarked(files, caplog):
     truth, predictions = files(RATINGS, "jsonl")
     with pytest.raises(UsageError, match="swapped"):
