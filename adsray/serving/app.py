@@ -1,33 +1,69 @@
 """The HTTP interface, as a FastAPI app."""
 
+import asyncio
+from collections.abc import Callable, Coroutine
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Form, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from adsray.core.errors import VideoError
-from adsray.core.outages import DiskFullError
-from adsray.core.results import Failure
+from adsray.core.outages import DiskFullError, reporting_full_disk
+from adsray.core.results import Analysis, Failure
 from adsray.export.report import drop_page
-from adsray.serving import routes
-from adsray.serving.gate import HINT, Gate
-from adsray.serving.jobs import Backend
-from adsray.serving.refusals import code_for, refusal
-from adsray.serving.schemas import Health, Identity
-from adsray.serving.settings import KEY_VARIABLE, Settings
+from adsray.serving.admission import FORM_TYPES, HINT, Admission
+from adsray.serving.jobs import CHUNK_BYTES, Backend, BucketObject, Job, Upload, Wanted
+from adsray.serving.refusals import code_for, refusal, response_to
+from adsray.serving.schemas import Health, Identity, Interestingness, Structure, VideoForm
+from adsray.serving.settings import KEY_VARIABLE, Settings, is_allowed
+from adsray.serving.stopwatch import Stopwatch
 
+Fields = Annotated[VideoForm, Form(media_type=FORM_TYPES[0])]
+_ERRORS = {
+    400: "No video, two, or an empty one",
+    403: "The `uri` is below no allowed prefix, or there is no key and the `Host` or `Origin` is foreign",
+    404: "There is no such object",
+    408: "The upload stalled",
+    413: "The upload, or the video in it, is past a limit",
+    415: "The request is not a form, or the video's codec cannot be decoded",
+    422: "The file cannot be read, or the model lacks the part that is asked for",
+    429: "The queue is full. Try again after `Retry-After` seconds",
+    502: "The bucket cannot be read",
+    503: "A replica was lost, or time ran out. Try again after `Retry-After` seconds",
+    507: "The endpoint's temporary folder is full",
+}
 _NOT_NOW: dict[int | str, Any] = {503: {"model": Failure, "description": "A deployment has no replica"}}
 _NO_KEY: dict[int | str, Any] = {401: {"model": Failure, "description": "The key is missing or wrong"}}
 _BEARER = HTTPBearer(auto_error=False, description=f"{KEY_VARIABLE}, if one is set")
-"""Only for the schema: the gate has checked the key by then."""
+"""Only for the schema: `Admission` has checked the key by then."""
 
+
+class _VideoRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def read_then_handle(request: Request) -> Response:
+            request.state.watch = Stopwatch()
+            # FastAPI would take a thousand files, and pass on the last one without a word.
+            with reporting_full_disk():
+                async with request.form(max_files=1, max_fields=16):
+                    return await handle(request)
+
+        return read_then_handle
+
+
+_videos = APIRouter(
+    route_class=_VideoRoute,
+    responses={status: {"model": Failure, "description": cause} for status, cause in _ERRORS.items()},
+)
 _open, _guarded = APIRouter(), APIRouter(prefix="/v1", dependencies=[Depends(_BEARER)], responses=_NO_KEY)
-_guarded.include_router(routes.router)
 
 
 def create_app(backend: Backend, settings: Settings, key: str | None) -> FastAPI:
@@ -39,7 +75,7 @@ def create_app(backend: Backend, settings: Settings, key: str | None) -> FastAPI
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend, app.state.settings = backend, settings
-    app.add_middleware(Gate, settings, key, backend)
+    app.add_middleware(Admission, settings, key, backend)
     app.include_router(_open)
     app.include_router(_guarded)
     for kind in (
@@ -77,6 +113,62 @@ async def readiness(request: Request) -> Health | Response:
 async def model(request: Request) -> Identity:
     """Which model answers. During a rollout that may be the old one or the new."""
     return await request.app.state.backend.identity()
+
+
+@_videos.post("/analyze", response_model=Analysis)
+async def analyze(request: Request, form: Fields) -> Response:
+    """Scenes, tags, shots, captions and interestingness: what `adsray analyze` gives."""
+    return await _answer(request, form, "analysis", Analysis)
+
+
+@_videos.post("/structure", response_model=Structure)
+async def structure(request: Request, form: Fields) -> Response:
+    """Scenes, tags, shots and captions."""
+    return await _answer(request, form, "structure", Structure)
+
+
+@_videos.post("/interestingness", response_model=Interestingness)
+async def interestingness(request: Request, form: Fields) -> Response:
+    """How interesting a video or picture is, and each shot. Only the features that this needs are made."""
+    return await _answer(request, form, "interestingness", Interestingness)
+
+
+_guarded.include_router(_videos)
+
+
+async def _answer(request: Request, form: VideoForm, wanted: Wanted, shape: type[BaseModel]) -> Response:
+    state = request.app.state
+    job = await _job(form, wanted, state.backend, state.settings)
+    request.state.watch.end("upload")
+    result, model_id, later_stages = await state.backend.answer(job)
+    stages = request.state.watch.seconds_by_stage | later_stages
+    outcome = result.error.code if isinstance(result, Failure) else "done"
+    state.backend.record_answer(outcome, model_id, stages)
+    timing = ", ".join(f"{stage};dur={1000 * seconds:.0f}" for stage, seconds in stages.items())
+    headers = {"Adsray-Model": model_id, "Server-Timing": timing}
+    if isinstance(result, Failure):
+        return response_to(result, headers)
+    return JSONResponse(shape.model_validate(result).model_dump(mode="json"), headers=headers)
+
+
+async def _job(form: VideoForm, wanted: Wanted, backend: Backend, settings: Settings) -> Job:
+    if form.file and not form.uri:
+        upload = await _kept(form.file, backend)
+        return Job(form.file.filename or "upload", upload, form.description, wanted)
+    if form.file or not form.uri:
+        raise HTTPException(400, f"send one video, as the form field `file` or `uri`. {HINT}")
+    if not is_allowed(form.uri, settings.allow):
+        raise HTTPException(403, "`uri` must name an object in a bucket, below a prefix that is allowed")
+    video = BucketObject(form.uri, settings.max_upload_bytes)
+    return Job(form.uri.rpartition("/")[2], video, form.description, wanted)
+
+
+async def _kept(file: UploadFile, backend: Backend) -> Upload:
+    chunks = []
+    while content := await file.read(CHUNK_BYTES):
+        chunks.append(await asyncio.to_thread(backend.keep, content))
+    await file.close()
+    return Upload(chunks)
 
 
 async def _refusal_for(request: Request, error: Exception) -> Response:

@@ -2,19 +2,43 @@
 
 import ipaddress
 import os
-from typing import TYPE_CHECKING, Any, Self
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, PositiveFloat, PositiveInt, ValidationError
 
 from adsray.core.config import Section
 from adsray.core.errors import UsageError, bulleted
-from adsray.serving.buckets import Prefix
 
 if TYPE_CHECKING:
     from adsray.model.model import Model
 
 APP_NAME = "adsray"
 KEY_VARIABLE = "ADSRAY_API_KEY"
+
+_IN_A_BUCKET = re.compile(r"(s3|gs)://[a-z0-9][a-z0-9._-]*(/.*)?")
+# fsspec chains file systems at `::`, and s3fs reads a version after `?`.
+_NOT_A_PLAIN_NAME = re.compile(r"::|[?\\\x00-\x1f]")
+
+
+def is_allowed(address: str, prefixes: Iterable[str]) -> bool:
+    """A caller may name only the objects below a folder in a bucket that the operator allows."""
+    return _is_plain(address) and address.startswith(tuple(prefixes))
+
+
+def _is_plain(address: str) -> bool:
+    """Nothing on the way to the bucket could take it for another address."""
+    if not _IN_A_BUCKET.fullmatch(address) or _NOT_A_PLAIN_NAME.search(address):
+        return False
+    return not {"", ".", ".."} & set(address.partition("://")[2].split("/"))
+
+
+def _as_folder(prefix: str) -> str:
+    """With a slash at its end, so that s3://ads does not allow s3://ads-private."""
+    if "*" in prefix or not _is_plain(prefix.removesuffix("/")):
+        raise ValueError(f"{prefix!r} is not a bucket or a folder in one, such as s3://ads/in")
+    return f"{prefix.removesuffix('/')}/"
 
 
 class Settings(Section):
@@ -26,7 +50,7 @@ class Settings(Section):
     """A list of further tags, which are scored by their words alone."""
     revision: str | int = ""
     """Anything. Serve loads a model again only if the `args` change, which its address may not."""
-    allow: tuple[Prefix, ...] = ()
+    allow: tuple[Annotated[str, AfterValidator(_as_folder)], ...] = ()
     """The folders in buckets whose objects a caller may name."""
     max_upload_mib: PositiveFloat = 1024
     max_requests: PositiveInt = 16

@@ -8,7 +8,7 @@ from s3fs import S3FileSystem
 
 from adsray.core.errors import UsageError
 from adsray.distributed.serve import Settings
-from adsray.serving.buckets import is_allowed
+from adsray.serving.settings import is_allowed
 from tests.bucket import moto_bucket
 from tests.serve.local import verdict
 

@@ -25,7 +25,7 @@ def test_an_upload_gets_the_result_of_the_python_call(client, video, expected):
 
 
 def test_an_upload_of_many_chunks_arrives_whole(client, video, expected, monkeypatch):
-    monkeypatch.setattr("adsray.serving.routes.CHUNK_BYTES", 1000)
+    monkeypatch.setattr("adsray.serving.app.CHUNK_BYTES", 1000)
     assert post(client, video).json() == expected
 
 

@@ -11,7 +11,7 @@ from adsray.core.errors import AdsrayError, UsageError
 from adsray.distributed.serve import KEY_VARIABLE, Settings, internals
 from adsray.distributed.serve.replicas import Endpoint
 from adsray.export.report import drop_page
-from adsray.serving import gate
+from adsray.serving import admission
 from adsray.serving.app import create_app
 from adsray.serving.settings import check_guarded
 from tests.serve.local import verdict
@@ -135,7 +135,7 @@ async def test_a_full_queue_refuses_unread_keeps_health_checks_and_recovers(app_
 async def test_neither_a_stalled_upload_nor_a_slow_request_keeps_its_place(app_for, monkeypatch):
     slow = app_for(max_requests=1, timeout_s=0.05)
     assert [await Call(slow).verdict() for _ in range(2)] == [(503, "request_timeout")] * 2
-    monkeypatch.setattr(gate, "STALL_S", 0.05)
+    monkeypatch.setattr(admission, "STALL_S", 0.05)
     stalled = app_for(max_requests=1)
     assert [await Call(stalled).verdict() for _ in range(2)] == [(408, "stalled_upload")] * 2
 

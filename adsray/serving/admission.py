@@ -24,13 +24,13 @@ HINT = "Try `curl -F file=@spot.mp4`"
 STALL_S = 30.0
 
 
-class Gate:
+class Admission:
     def __init__(self, app: ASGIApp, settings: Settings, key: str | None, backend: Backend) -> None:
         self._app = app
         self._settings = settings
         self._key = key
         self._backend = backend
-        self._inside = 0
+        self._admitted = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handle = self._handler(Request(scope)) if scope["type"] == "http" else self._app
@@ -60,8 +60,8 @@ class Gate:
         content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         if content_type and content_type not in FORM_TYPES:
             return refusal("unsupported_media_type", f"send a form, not {content_type}. {HINT}")
-        if self._inside >= self._settings.max_requests:
-            return refusal("overloaded", f"{self._inside} videos are ahead of this one. Try again soon")
+        if self._admitted >= self._settings.max_requests:
+            return refusal("overloaded", f"{self._admitted} videos are ahead of this one. Try again soon")
         return None
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,20 +72,20 @@ class Gate:
             self._count(-1)
 
     async def _timed(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_in_peace(message: Message) -> None:
+        async def send_past_the_deadline(message: Message) -> None:
             deadline.reschedule(None)  # An answer that has begun cannot be taken back.
             await send(message)
 
         try:
             async with asyncio.timeout(self._settings.timeout_s) as deadline:
-                await self._app(scope, receive, send_in_peace)
+                await self._app(scope, receive, send_past_the_deadline)
         except TimeoutError:
             message = f"there was no result within {self._settings.timeout_s:g} s"
             await refusal("request_timeout", message)(scope, receive, send)
 
     def _count(self, change: int) -> None:
-        self._inside += change
-        self._backend.record_queue_depth(self._inside)
+        self._admitted += change
+        self._backend.record_queue_depth(self._admitted)
 
 
 def _is_foreign(request: Request) -> bool:
