@@ -13,8 +13,8 @@ WHOLE: Crop = slice(None), slice(None)
 _BLACK = 24
 """The brightest bar. Video levels that were taken for full range give 16."""
 _NOISE = 10
-_EDGE = 3
-"""The lines over which scaling and compression smear a bar's edge."""
+_SMEAR = 1 / 40
+"""The share of a picture over which scaling and compression may smear a bar's edge."""
 _PROBES = 128
 _WIDEST = 3
 """The most that real footage is wider than high, or higher than wide."""
@@ -53,14 +53,16 @@ def _lit_lines(lit: NDArray[np.bool_]) -> slice:
 
 def _between_bars(lit: NDArray[np.bool_], lines: slice, breadth: float, earlier: slice) -> slice:
     """`lit` is [lines, probes]. `breadth` is the share of a line that lies between the other two bars."""
-    count = len(lit)
-    first, end = lines.start, lines.stop
-    if end - first > 2 * _EDGE and min(first, count - end) > count / 100:
-        opens, closes = lit[[first + _EDGE, end - 1 - _EDGE]].mean(axis=1) > max(0.6 * breadth, 0.25)
-        bar = min(first, count - end)
-        if opens and closes:
-            return lines
-        if (opens and first <= bar + _EDGE) or (closes and count - end <= bar + _EDGE):
-            return slice(bar, count - bar)
+    count, first, end = len(lit), lines.start, lines.stop
+    smear, bar = int(_SMEAR * count) + 2, min(first, count - end)
+    shares = lit[lines].mean(axis=1) / max(breadth, 1 / _WIDEST)
+    if bar > count / 100 and shares.mean() > 0.5:
+        opens, closes = shares[:smear] > 0.7, shares[::-1][:smear] > 0.7
+        before, after = first + int(opens.argmax()), count - end + int(closes.argmax())
+        if opens.any() and closes.any():
+            return slice(before, count - after)
+        for edge, depth in ((opens, before), (closes, after)):
+            if edge.any() and depth <= bar + smear:
+                return slice(depth, count - depth)
     start, stop, _ = earlier.indices(count)
-    return earlier if not end or (first >= start - _EDGE and end <= stop + _EDGE) else slice(None)
+    return earlier if not end or (first >= start - smear and end <= stop + smear) else slice(None)

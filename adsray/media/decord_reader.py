@@ -15,15 +15,15 @@ from av.video.reformatter import VideoReformatter
 
 from adsray.core.arrays import Pixels
 from adsray.core.errors import UsageError, VideoError
-from adsray.media.pictures import Screen, is_hdr
+from adsray.media.pictures import Renderer, has_alpha, is_hdr
 
 _COMPARED_SIDE = 32
 _TOLERANCE = 4
 """The mean difference in grey levels that two scalers can account for."""
 
 
-class DecordPictures:
-    def __init__(self, path: Path, track: av.VideoStream, screen: Screen, threads: int) -> None:
+class DecordReader:
+    def __init__(self, path: Path, track: av.VideoStream, renderer: Renderer, threads: int) -> None:
         try:
             import decord  # It must load after PyAV, whose FFmpeg symbols it would otherwise shadow.
         except ImportError:
@@ -35,14 +35,14 @@ class DecordPictures:
             raise _refusal("cannot decode AV1")
         if any(entry.is_discard for entry in track.index_entries):
             raise _refusal("gives wrong frames for a video trimmed by an edit list")
-        if screen.orientation.is_mirrored:
+        if renderer.orientation.is_mirrored:
             raise _refusal("ignores mirroring")
-        self._screen = screen
+        self._renderer = renderer
         self._reformatter = VideoReformatter()
         self._errors = (decord.DECORDError, decord.DECORDLimitReachedError, RuntimeError, AssertionError)
         self._indices = count()
         address = str(path.absolute())  # A relative name with a colon would be taken for a URL.
-        width, height = screen.picture_size
+        width, height = renderer.picture_size
         try:
             self._reader = decord.VideoReader(address, width=width, height=height, num_threads=threads)
         except self._errors as error:
@@ -52,6 +52,8 @@ class DecordPictures:
         """What gives the next frame, which PyAV decoded as `image`. It steps, as decord seeks wrongly."""
         if is_hdr(image):
             raise _refusal("does not map HDR")
+        if has_alpha(image):
+            raise _refusal("ignores transparency")
         if image.interlaced_frame:
             raise _refusal("does not deinterlace")
         index, frame = next(self._indices), None
@@ -70,7 +72,7 @@ class DecordPictures:
     def _difference(self, picture: Pixels, image: av.VideoFrame) -> float:
         rgb = self._reformatter.reformat(image, format="rgb24", threads=1).to_ndarray()
         size = _COMPARED_SIDE, _COMPARED_SIDE
-        pair = picture, self._screen.orientation.apply(np.asarray(rgb, np.uint8))
+        pair = picture, self._renderer.orientation.apply(np.asarray(rgb, np.uint8))
         first, second = (cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) for pixels in pair)
         return float(cv2.absdiff(first, second).mean())
 

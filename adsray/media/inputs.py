@@ -1,6 +1,7 @@
 """From what the user typed to a list of videos."""
 
 import glob
+import logging
 import os
 import posixpath
 import re
@@ -13,8 +14,10 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
-from adsray.core.errors import AdsrayError, printable
+from adsray.core.errors import AdsrayError, bulleted, printable
 from adsray.core.storage import Address, locate
+
+logger = logging.getLogger(__name__)
 
 VIDEO_ENDINGS = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv"}
@@ -27,6 +30,10 @@ PICTURE_ENDINGS = frozenset(
 _SYSTEM_FOLDERS = frozenset(
     {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 )
+_THUMBNAIL_MARK = re.compile(
+    r"/(thumb(nail)?s?|posters)(?=/[^/]+$)|[-_. ](thumb(nail)?|poster|cover|preview)[-_ ]?\d*$"
+)
+"""What sets a thumbnail's name apart from its video's, as in thumbs/spot.jpg and spot_poster.jpg."""
 
 Entry = dict[str, Any]
 """What fsspec tells of one file."""
@@ -38,7 +45,7 @@ class Source(NamedTuple):
     """The path below the INPUT, with more of the address if two videos would share it."""
     size: int
     stamp: str
-    """Changes when the content does: the ETag, or the time of modification."""
+    """Changes when the content does: the ETag, or on a disk the file's times and inode."""
 
 
 def find_videos(inputs: Sequence[Address]) -> list[Source]:
@@ -63,9 +70,10 @@ def _sources(given: Address) -> list[Source]:
     if not found:
         endings = " ".join(sorted(VIDEO_ENDINGS | PICTURE_ENDINGS))
         raise AdsrayError(f"{given}: no videos or pictures found (looked for {endings})")
-    address = str if isinstance(files, LocalFileSystem) else files.unstrip_protocol
+    is_local = isinstance(files, LocalFileSystem)
+    address, stamp = (str, _local_stamp) if is_local else (files.unstrip_protocol, _remote_stamp)
     return [
-        Source(address(file["name"]), printable(name), file["size"], _stamp(file))
+        Source(address(file["name"]), printable(name), file["size"], stamp(file))
         for name, file in found.items()
     ]
 
@@ -87,8 +95,22 @@ def _search(files: fsspec.AbstractFileSystem, path: str) -> dict[str, Entry]:
     pattern = _below(root, path)
     entries = _matches(files, root, pattern) if pattern else _listing(files, root)
     named = {_below(root, entry["name"]): entry for entry in entries if not _is_folder(entry)}
-    # Pictures that lie beside videos are their thumbnails.
-    return _ending_in(VIDEO_ENDINGS, named) or _ending_in(PICTURE_ENDINGS, named)
+    videos = _ending_in(VIDEO_ENDINGS, named)
+    return videos | _without_thumbnails(_ending_in(PICTURE_ENDINGS, named), videos)
+
+
+def _without_thumbnails(pictures: dict[str, Entry], videos: dict[str, Entry]) -> dict[str, Entry]:
+    """A picture that is named after a video beside it is no ad of its own."""
+    names = {f"/{name}".casefold() for name, entry in videos.items() if entry["size"]}
+    names |= {posixpath.splitext(name)[0] for name in names}
+    stems = {name: posixpath.splitext(f"/{name}".casefold())[0] for name in pictures}
+    passed = {name for name, stem in stems.items() if {stem, _THUMBNAIL_MARK.sub("", stem)} & names}
+    if passed:
+        listed = bulleted(map(printable, sorted(passed)), most=5)
+        logger.warning(
+            "These pictures were passed over as thumbnails of videos. Name one to take it:%s", listed
+        )
+    return {name: entry for name, entry in pictures.items() if name not in passed}
 
 
 def _matches(files: fsspec.AbstractFileSystem, root: str, pattern: str) -> Iterator[Entry]:
@@ -147,7 +169,14 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def _stamp(entry: Entry) -> str:
+def _local_stamp(entry: Entry) -> str:
+    """A copy may keep the time of modification, but cannot set the time of the last change."""
+    path = Path(entry["name"])
+    status = path.stat(follow_symlinks=path.exists())
+    return f"{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_ino}"
+
+
+def _remote_stamp(entry: Entry) -> str:
     key = next((key for key in ("ETag", "etag", "mtime", "created") if key in entry), None)
     return str(entry[key]).strip('"') if key else ""
 

@@ -1,22 +1,29 @@
 """From a decoded frame to the picture that a player shows."""
 
-from collections.abc import Sequence
+import functools
+from collections import defaultdict
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import Colorspace, ColorTrc, Interpolation, VideoReformatter
+from numpy.typing import NDArray
 
-from adsray.core.arrays import Pixels
+from adsray.core.arrays import Floats, Pixels
 from adsray.core.errors import VideoError
-from adsray.media.types import PICTURE_SIDE
 
 _KNOWN_MATRICES = (1, 4, 5, 6, 7, 9)
 """BT.709, FCC, BT.601 (twice), SMPTE 240M and BT.2020, as H.273 numbers them."""
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+_BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
+)
+_HALF_LIGHT_NITS = 300
+
+WHITE, GREY, _BLACK = 255, 128, 0
 
 
 class Orientation(NamedTuple):
@@ -53,10 +60,20 @@ def is_hdr(image: av.VideoFrame) -> bool:
     return image.color_trc in _HDR_TRANSFERS
 
 
-class Screen:
-    """Shows all of a video's frames at the size and orientation of its first."""
+def has_alpha(image: av.VideoFrame) -> bool:
+    return _has_alpha(image.format.name)
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, side: int = PICTURE_SIDE) -> None:
+
+@functools.cache
+def _has_alpha(pixel_format: str) -> bool:
+    layout = av.VideoFormat(pixel_format)
+    return layout.has_palette or any(component.is_alpha for component in layout.components)
+
+
+class Renderer:
+    """Gives all of a video's frames as RGB, at the size and orientation of its first."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, side: int) -> None:
         self.orientation = Orientation.of(first)
         size = max(1, round(first.width * (pixel_aspect or 1))), first.height
         scale = min(1, side / max(size))
@@ -64,39 +81,59 @@ class Screen:
         turned = self.orientation.transpose
         self.size = size[::-1] if turned else size
         self.picture_size = self._scaled[::-1] if turned else self._scaled
-        self._reformatter = VideoReformatter()
-        self._tone_mapper: av.filter.Graph | None = None
+        self._reformatters: defaultdict[str, VideoReformatter] = defaultdict(VideoReformatter)
 
-    def show(self, before: av.VideoFrame, image: av.VideoFrame, after: av.VideoFrame) -> Pixels:
+    def render(self, before: av.VideoFrame, image: av.VideoFrame, after: av.VideoFrame) -> Pixels:
         """The neighbours serve to deinterlace."""
         try:
             if image.interlaced_frame:
                 image = _deinterlace(before, image, after)
-            rgb = self._tone_map(image) if is_hdr(image) else self._convert(image)
+            if is_hdr(image):
+                rgb = _tone_map(self._convert(image, "rgb48le"), image.color_trc)
+            else:
+                rgb = self._convert(image, "rgb24")
+            if has_alpha(image):
+                rgb = flatten(rgb, alpha_of(image, self._convert(image, "rgba")), GREY)
         except av.FFmpegError as error:
             message = f"the video's {image.format.name} pictures cannot be converted to RGB"
             raise VideoError("unsupported_codec", message) from error
-        return self.orientation.apply(np.asarray(rgb.to_ndarray(), np.uint8))
+        return self.orientation.apply(rgb)
 
-    def _convert(self, image: av.VideoFrame) -> av.VideoFrame:
-        width, height = self._scaled
-        return self._reformatter.reformat(
-            image,
-            width,
-            height,
-            "rgb24",
-            src_colorspace=None if image.colorspace in _KNOWN_MATRICES else _guess_matrix(image),
-            interpolation=Interpolation.BILINEAR,
-            threads=1,
+    def _convert(self, image: av.VideoFrame, pixel_format: str) -> Any:
+        return (
+            self._reformatters[pixel_format]
+            .reformat(
+                image,
+                *self._scaled,
+                pixel_format,
+                src_colorspace=None if image.colorspace in _KNOWN_MATRICES else _guess_matrix(image),
+                interpolation=Interpolation.AREA,
+                threads=1,
+            )
+            .to_ndarray()
         )
 
-    def _tone_map(self, image: av.VideoFrame) -> av.VideoFrame:
-        if self._tone_mapper is None:
-            width, height = self._scaled
-            scale = f"{width}:{height}:out_transfer=bt709:out_primaries=bt709:intent=perceptual"
-            self._tone_mapper = _graph(image, [("scale", scale), ("format", "rgb24")])
-        self._tone_mapper.vpush(image)
-        return self._tone_mapper.vpull()
+
+def alpha_of(image: av.VideoFrame, rgba: Pixels) -> Pixels:
+    """Uncompressed 32-bit video passes for BGRA, though its fourth byte is often unused and 0."""
+    alpha = np.ascontiguousarray(rgba[..., 3])
+    return alpha if alpha.any() or image.format.name != "bgra" else ~alpha
+
+
+def flatten(rgb: Pixels, alpha: Pixels, usual: int) -> Pixels:
+    """On the usual background, unless that would swallow the outlines, as white does those of white text."""
+    solid = (alpha > alpha.max() * 0.75).astype(np.uint8)
+    outline = rgb[solid > cv2.erode(solid, np.ones((3, 3), np.uint8))].astype(np.int16)
+
+    def swallowed(background: int) -> int:
+        return max(int((np.abs(outline - background).max(axis=1) < 32).sum()), len(outline) // 10)
+
+    return composite(rgb, alpha, min((usual, GREY, WHITE, _BLACK), key=swallowed))
+
+
+def composite(rgb: Pixels, alpha: Pixels, background: int) -> Pixels:
+    weights = alpha.astype(np.float32) / 255
+    return np.asarray(cv2.blendLinear(rgb, np.full_like(rgb, background), weights, 1 - weights), np.uint8)
 
 
 def _guess_matrix(image: av.VideoFrame) -> Colorspace:
@@ -104,16 +141,26 @@ def _guess_matrix(image: av.VideoFrame) -> Colorspace:
     return Colorspace.ITU709 if image.width >= 1280 or image.height > 576 else Colorspace.ITU601
 
 
+def _tone_map(rgb48: NDArray[np.uint16], transfer: int) -> Pixels:
+    """FFmpeg's own mapping takes 4 s to set up."""
+    light = cv2.transform(_light_table(transfer).take(rgb48 >> 4), _BT2020_TO_BT709)
+    return np.asarray(cv2.convertScaleAbs(cv2.pow(light.clip(0, 1), 1 / 2.4), alpha=255), np.uint8)
+
+
+@functools.cache
+def _light_table(transfer: int) -> Floats:
+    """From 12-bit signal to light between 0 and 1: BT.2100's curve, then a roll-off of the highlights."""
+    signal = np.linspace(0, 1, 2**12)
+    if transfer == ColorTrc.SMPTE2084:
+        power = signal ** (1 / 78.84375)
+        nits = 10_000 * ((power - 0.8359375).clip(min=0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593018)
+    else:
+        bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1000 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+    return np.asarray(nits / (nits + _HALF_LIGHT_NITS), np.float32)
+
+
 def _deinterlace(before: av.VideoFrame, image: av.VideoFrame, after: av.VideoFrame) -> av.VideoFrame:
-    graph = _graph(image, [("bwdif", "mode=send_frame")])
-    for neighbour in (before, image, after):
-        alike = (neighbour.width, neighbour.height) == (image.width, image.height)
-        graph.vpush(neighbour if alike else image)
-    graph.vpull()
-    return graph.vpull()
-
-
-def _graph(image: av.VideoFrame, filters: Sequence[tuple[str, str]]) -> av.filter.Graph:
     graph = av.filter.Graph()
     graph.threads = 1
     source = graph.add(
@@ -124,5 +171,9 @@ def _graph(image: av.VideoFrame, filters: Sequence[tuple[str, str]]) -> av.filte
         range=str(image.color_range),
         time_base="1/1000",
     )
-    graph.link_nodes(source, *(graph.add(*step) for step in filters), graph.add("buffersink")).configure()
-    return graph
+    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+    for neighbour in (before, image, after):
+        alike = (neighbour.width, neighbour.height) == (image.width, image.height)
+        graph.vpush(neighbour if alike else image)
+    graph.vpull()
+    return graph.vpull()

@@ -13,8 +13,7 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from adsray.core.arrays import Floats, Pixels
-from adsray.media.previews import Player, open_player
-from adsray.media.sound import read_sound
+from adsray.media.decoding import Player, open_player
 
 MOST_BYTES = 14_000_000
 _TICK = Fraction(1, 1000)
@@ -46,8 +45,8 @@ def write_playable(path: Path, target: Path, duration_s: float, threads: int) ->
         open_player(path, quality.side, threads) as player,
         av.open(target, "w", "mp4", container_options={"movflags": "+faststart"}) as output,
     ):
-        video = _video_track(output, player.picture(), quality, threads)
-        sound = read_sound(path, origin_s=player.origin_s, duration_s=duration_s, rate=quality.sample_rate)
+        video = _video_track(output, player.frame().picture, quality, threads)
+        sound = player.sound(duration_s, quality.sample_rate)
         packets = _sound_packets(output, sound, quality) if sound.any() else []
         pictures = []
         for frame in _frames(player, video, quality.most_fps):
@@ -77,7 +76,7 @@ def _frames(player: Player, track: av.VideoStream, most_fps: int) -> Iterator[av
         # The half keeps rounded timestamps at exactly this rate from sharing a slot.
         if (slot := int(player.time_s * most_fps + 0.5)) > last_slot:
             frame = reformatter.reformat(
-                av.VideoFrame.from_ndarray(player.picture(), "rgb24"),
+                av.VideoFrame.from_ndarray(player.frame().picture, "rgb24"),
                 *(track.width, track.height, "yuv420p"),
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,

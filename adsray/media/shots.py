@@ -4,6 +4,8 @@ Distances are in grey levels and windows in seconds, so the rules hold at any si
 """
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +13,14 @@ from numpy.typing import NDArray
 
 from adsray.core.arrays import Floats, Ints
 from adsray.core.time import Span
-from adsray.media.thumbnails import Thumbnails, distance, likeness, luma
+from adsray.media.leader import SHORTEST_LEADER_S
+from adsray.media.thumbnails import SIDE, Thumbnails, difference, distance, is_blank, likeness, luma, runs
 
 _NEARBY_S = 0.21
 _MOST_NEARBY = 50
 """Frames, so that an absurd frame rate costs no more than a high one."""
-_SHORTEST_SHOT_S = 0.06
+_SHORTEST_SHOT_S = 0.09
+"""Anything shorter is a stray frame or two."""
 _SAME_VIEW = 0.75
 """The likeness above which two frames belong to one shot."""
 _SAME_VIEW_LATER = 0.5
@@ -30,16 +34,21 @@ _BLEND_EVIDENCE = 0.67
 _BLEND_RATE = 30
 _BLEND_WINDOWS = ((1, 1), (1, 2), (1, 3), (2, 2), (3, 3), (4, 3), (6, 3))
 """(n, m): every nth frame at _BLEND_RATE, in four hops of m. That makes windows of 0.13 to 2.4 s."""
+_WIPE_HOPS = (2, 4, 8, 16)
+"""How long a wipe's edge may take to cross one band, roughly, in frames at _BLEND_RATE."""
+_WIPE_BANDS = 8
+_LEAST_WIPE = 6
 _LEAST_FLASH = 20
 _LONGEST_FLASH_S = 0.4
-_BLANK_RANGE = 12
 _LONGEST_DIP_S = 0.75
+_LONGEST_FADE_S = 1.5
 _FULL_CHANGE = 50
 """The distance that makes a `frame_change` of 1."""
 
 
 class ShotChanges(NamedTuple):
-    times_s: Floats
+    starts: Ints
+    """The first frame of each shot but the first."""
     frame_change: Floats
 
 
@@ -52,20 +61,47 @@ class _Blend(NamedTuple):
     size: float
 
 
-def find_shot_changes(frames: Thumbnails, times_s: Floats) -> ShotChanges:
+def find_shot_changes(frames: Thumbnails, times_s: Floats, duration_s: float) -> ShotChanges:
     steps = np.append(0, _distances(frames, np.arange(len(frames)), 1))
     motion = _motion(steps, times_s)
     flashing = _flashes(frames, times_s)
     cuts = _cuts(frames, times_s, np.where(flashing, 0, steps), motion)
-    blends = [blend for blend in _blends(frames, times_s, cuts) if not flashing[blend.middle]]
+    ticks_s = (np.arange(times_s[-1] * _BLEND_RATE + 1) + 0.5) / _BLEND_RATE
+    shown = np.searchsorted(times_s, ticks_s) - 1
+    gradual = chain(_blends(frames, shown, cuts), _wipes(frames, shown, cuts))
+    blends = [blend for blend in gradual if not flashing[blend.middle]]
     blends = _join_fades(frames, times_s, cuts, _largest_apart(blends, times_s))
 
     change = np.where(flashing, 0, steps - motion).clip(min=0)
-    change[cuts] = steps[cuts]
+    strays = [cut for cut in cuts if _is_stray(frames, times_s, duration_s, cut)]
+    change[cuts], change[strays] = steps[cuts], 0
     for blend in blends:
         change[blend.middle] = blend.size
-    starts = sorted({*cuts, *(blend.middle for blend in blends)})
-    return ShotChanges(times_s[starts], (change / _FULL_CHANGE).clip(max=1).astype(np.float32))
+    starts = np.setdiff1d([*cuts, *(blend.middle for blend in blends)], strays).astype(int)
+    return ShotChanges(starts, (change / _FULL_CHANGE).clip(max=1).astype(np.float32))
+
+
+def with_ad_ends(
+    changes: ShotChanges, frames: Thumbnails, times_s: Floats, first: int, end: int
+) -> ShotChanges:
+    """The ad's ends are changes. Each replaces that of a fade from or to the black outside the ad."""
+    starts, change = changes
+    for edge in {first, end} - {0, len(frames)}:
+        same = [
+            at
+            for at in starts.tolist()
+            if (apart_s := abs(times_s[at] - times_s[edge])) < _NEARBY_S
+            or (apart_s < _LONGEST_FADE_S and _is_fade(frames[min(edge, at) : max(edge, at) + 1]))
+        ]
+        change[edge] = change[same].max(initial=2 * _LEAST_CUT / _FULL_CHANGE)
+        starts = np.union1d(np.setdiff1d(starts, same), [edge])
+    return ShotChanges(starts, change)
+
+
+def _is_fade(frames: Thumbnails) -> bool:
+    """Whether the brightness goes steadily one way."""
+    steps = np.diff(luma(frames).mean(axis=1))
+    return bool(abs(steps.sum()) > max(2 * np.abs(steps).max(), 0.9 * np.abs(steps).sum()))
 
 
 def _distances(frames: Thumbnails, chosen: Ints, lag: int) -> Floats:
@@ -112,12 +148,20 @@ def _cuts(frames: Thumbnails, times_s: Floats, steps: Floats, motion: Floats) ->
             continue
         if _comes_back(frames[min(starts[at], at - 1) : at], frames[at : ends[at]], steps[at]):
             continue
-        shortest_s = _NEARBY_S if _is_blank(frames[at - 1]) else _SHORTEST_SHOT_S
+        shortest_s = _NEARBY_S if is_blank(frames[at - 1]) else _SHORTEST_SHOT_S
         if not cuts or times_s[at] - times_s[cuts[-1]] > shortest_s:
             cuts.append(at)
         elif steps[at] > steps[cuts[-1]]:
             cuts[-1] = at
     return cuts
+
+
+def _is_stray(frames: Thumbnails, times_s: Floats, duration_s: float, cut: int) -> bool:
+    """Whether a cut parts only a cover picture or a moment of black from one of the video's ends."""
+    sides = (times_s[cut], frames[cut - 1]), (duration_s - times_s[cut], frames[cut])
+    return any(
+        length_s < (SHORTEST_LEADER_S if is_blank(frame) else _SHORTEST_SHOT_S) for length_s, frame in sides
+    )
 
 
 def _comes_back(before: Thumbnails, after: Thumbnails, step: float) -> bool:
@@ -127,14 +171,8 @@ def _comes_back(before: Thumbnails, after: Thumbnails, step: float) -> bool:
     return distances.min() < step / 2 and likeness(before[first], after[second]) > _SAME_VIEW_LATER
 
 
-def _is_blank(frames: Thumbnails) -> NDArray[np.bool_]:
-    return np.ptp(luma(frames), axis=-1) < _BLANK_RANGE
-
-
-def _blends(frames: Thumbnails, times_s: Floats, cuts: list[int]) -> Iterator[_Blend]:
+def _blends(frames: Thumbnails, shown: Ints, cuts: list[int]) -> Iterator[_Blend]:
     """In a dissolve, wipe or fade each pixel goes straight from one view to another. In motion it wanders."""
-    ticks_s = (np.arange(times_s[-1] * _BLEND_RATE + 1) + 0.5) / _BLEND_RATE
-    shown = np.searchsorted(times_s, ticks_s) - 1
     for stride, hop in _BLEND_WINDOWS:
         spaced = shown[::stride]
         if len(spaced) <= 4 * hop:
@@ -157,6 +195,49 @@ def _straightness(frames: Thumbnails, spaced: Ints, hop: int) -> tuple[Floats, F
     travelled = legs.sum(axis=0) + 1e-6
     # One hop that makes most of the way is a sudden change, and for a shorter window to judge.
     return sizes, np.where(legs.max(axis=0) < 0.7 * travelled, sizes / travelled, 0)
+
+
+def _wipes(frames: Thumbnails, shown: Ints, cuts: list[int]) -> Iterator[_Blend]:
+    """Where both shots move, a wipe shows as a jump that passes from band to band of the picture."""
+    for hop in _WIPE_HOPS:
+        spaced = shown[:: hop // 2]
+        if len(spaced) < 2 * _WIPE_BANDS:
+            break
+        batches = np.array_split(np.stack([spaced[:-2], spaced[2:]]), len(spaced) // 256 + 1, axis=1)
+        steps = np.concatenate([difference(*luma(frames[pairs])) @ _bands() for pairs in batches])
+        padded = np.pad(steps, ((4, 4), (0, 0)), "edge")
+        is_peak = (steps >= padded[3:-5]) & (steps > padded[5:-3])
+        jumps = is_peak & (steps > padded[:-8] + padded[8:] + _LEAST_WIPE)
+        for shape in np.split(jumps.T, len(jumps.T) // _WIPE_BANDS):
+            for start, stop in (*_sweeps(shape), *_sweeps(shape[::-1])):
+                first, last = spaced[[max(start - 2, 0), min(stop + 4, len(spaced) - 1)]].tolist()
+                is_cut = any(first < cut <= last for cut in cuts)
+                if not is_cut and likeness(frames[first], frames[last]) < _SAME_VIEW_LATER:
+                    size = float(distance(frames[first], frames[last]))
+                    yield _Blend(first, int(spaced[(start + stop) // 2 + 1]), last, size)
+
+
+@cache
+def _bands() -> Floats:
+    """[pixels, shapes × bands]: the bands' means for straight, slanted, barn-door, iris and clock wipes."""
+    y, x = np.indices((SIDE, SIDE)).reshape(2, -1) - (SIDE - 1) / 2
+    orders = np.array([x, y, x + y, x - y, abs(x), abs(y), np.hypot(x, y), np.arctan2(-x, y)])
+    bands = orders.argsort(kind="stable").argsort() * _WIPE_BANDS // SIDE**2
+    weights: Floats = np.eye(_WIPE_BANDS, dtype=np.float32)[bands.T] * _WIPE_BANDS / SIDE**2
+    return weights.reshape(SIDE**2, -1)
+
+
+def _sweeps(jumps: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
+    """From [bands, times], the times at which a jump starts and stops that goes through the bands in turn."""
+    for start in np.flatnonzero(jumps[0]).tolist():
+        at = start
+        for band in jumps[1:]:
+            following = band[at + 1 : at + 5].tolist()
+            if True not in following:
+                break
+            at += 1 + following.index(True)
+        else:
+            yield start, at
 
 
 def _peaks(values: Floats, reach: int) -> Ints:
@@ -190,8 +271,7 @@ def _largest_apart(blends: list[_Blend], times_s: Floats) -> list[_Blend]:
 
 def _join_fades(frames: Thumbnails, times_s: Floats, cuts: list[int], blends: list[_Blend]) -> list[_Blend]:
     """A fade out and in is one change, in its blank middle. At a cut or the video's ends, a fade is none."""
-    blank = _is_blank(frames)
-    for first, end in np.flatnonzero(np.diff(blank, prepend=False, append=False)).reshape(-1, 2).tolist():
+    for first, end in runs(is_blank(frames)):
         dip = Span(times_s[first], times_s[end - 1])
         fades = [blend for blend in blends if _touches(blend, dip, times_s)]
         if dip.duration_s > _LONGEST_DIP_S or not fades:

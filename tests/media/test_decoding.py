@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from adsray.core.errors import VideoError
 from tests.media.reading import read, refusal
-from tests.media.videos import QUARTERS, card, copy_from, number_of, numbered, quarters_of, write_video
+from tests.media.videos import QUARTERS, card, copy_from, number_of, numbered, quarters_of, title, write_video
 
 FORMATS = Path(__file__).parents[3] / "shared" / "data" / "formats"
 
@@ -149,6 +149,53 @@ def test_hdr_is_mapped(tmp_path, reader):
         assert shadow.max() < 50
 
 
+@pytest.mark.parametrize("ink", [0, 128, 255])
+@pytest.mark.parametrize(
+    ("name", "codec", "pixel_format"),
+    [
+        ("prores.mov", "prores_ks", "yuva444p10le"),
+        ("vp9.webm", "libvpx-vp9", "yuva420p"),
+        ("png.mov", "png", "rgba"),
+        ("animation.mov", "qtrle", "argb"),
+    ],
+)
+def test_text_on_transparency_shows(tmp_path, reader, name, codec, pixel_format, ink):
+    frames = [title((ink, ink, ink, 255), (ink, ink, ink, 0))] * 3
+    path = write_video(tmp_path / name, frames, codec=codec, pixel_format=pixel_format)
+    if video := read_unless_refused(path, reader):
+        written = video.pictures[0][frames[0][..., 3] > 0]
+        assert abs(np.median(written) - video.pictures[0][0, 0, 0]) > 100
+
+
+def test_what_transparency_hides_starts_no_shot(tmp_path):
+    frames = [
+        np.dstack([picture, title()[..., 0] * 0]) for picture in (card(), card()[::-1]) for _ in range(25)
+    ]
+    video = read(write_video(tmp_path / "png.mov", frames, codec="png", pixel_format="rgba"))
+    assert (len(video.timeline.shots), np.ptp(video.pictures)) == (1, 0)
+
+
+def test_an_unused_fourth_byte_is_no_transparency(tmp_path):
+    frames = [np.dstack([card(), 0 * card()[..., 0]])] * 3
+    video = read(write_video(tmp_path / "raw.avi", frames, codec="rawvideo", pixel_format="bgra"))
+    assert quarters_of(video.pictures[0]) == pytest.approx(QUARTERS, abs=6)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("master.mov", {"timecode": "10:00:00:00"}),
+        ("master.mxf", {"timecode": "09:59:30:12", "codec": "mpeg2video"}),
+        ("ntsc.mp4", {"timecode": "01:00:00;00", "fps": Fraction(30000, 1001)}),
+        ("copy.mkv", {"timecode": "10:00:00:00"}),
+        ("plain.mp4", {}),
+    ],
+)
+def test_the_timecode_is_the_files_own(tmp_path, name, settings):
+    timeline = read(write_video(tmp_path / name, numbered(5), **settings)).timeline
+    assert (timeline.timecode, timeline.sound_channels) == (settings.get("timecode"), 0)
+
+
 def test_interlacing_leaves_no_comb(tmp_path, reader):
     frames = np.zeros((12, 64, 96, 3), np.uint8)
     for field in range(24):
@@ -240,8 +287,7 @@ def test_light_modules_load_no_decoder():
 def test_files_from_the_wild(reader):
     with (FORMATS / "EXPECTED.tsv").open() as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if row["duration_s"]]
-    # Setting up the mapping takes 4 s for each HDR file.
-    for row in (row for row in rows if "HDR" not in row["awkward_because"]):
+    for row in rows:
         if video := read_unless_refused(FORMATS / row["file"], reader):
             found = video.timeline.duration_s, video.timeline.width / video.timeline.height
             assert found == pytest.approx((float(row["duration_s"]), float(row["aspect"])), abs=0.025), row

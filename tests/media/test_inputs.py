@@ -1,4 +1,5 @@
 import os
+import time
 
 import fsspec
 import pytest
@@ -29,7 +30,7 @@ def names(*inputs):
 
 def test_a_folder_as_people_have_it(root):
     videos = ["LOUD.MOV", "café crème.mp4", "q1/spot.mp4", "q2/spot.mp4", "x.mp4/spot [v2].webm", "广告.mkv"]
-    clutter = [".DS_Store", "._LOUD.MOV", ".trash/old.mp4", "__MACOSX/q1/spot.mp4", "notes.txt", "still.jpg"]
+    clutter = [".DS_Store", "._LOUD.MOV", ".trash/old.mp4", "__MACOSX/q1/spot.mp4", "notes.txt", "loud.jpg"]
     make(root, *videos, *clutter)
     assert names(root) == names(f"{root}/") == videos
     first = find_videos([root])[0]
@@ -57,11 +58,36 @@ def test_brackets_in_real_names_are_no_glob(root):
     assert names(f"{root}/[2026]") == names(f"{root}/[2026]/*.mp4") == ["spot 1.mp4", "spot [1].mp4"]
 
 
-def test_pictures_count_only_where_there_are_no_videos(root):
-    make(root, "ad.mp4", "ad.jpg", "banners/A.JPG", "banners/b.webp", "banners/._b.webp")
-    assert names(root) == ["ad.mp4"]
-    assert names(f"{root}/banners") == ["A.JPG", "b.webp"]
-    assert names(f"{root}/*.jpg") == ["ad.jpg"]
+def test_pictures_are_taken_but_for_thumbnails_which_are_named(root, caplog):
+    ads = ["ad.mp4", "ad_300x250.png", "banners/A.JPG", "banners/ad.webp", "poster.jpg"]
+    thumbnails = ["Ad.jpg", "ad.mp4.png", "ad_thumb2.jpg", "thumbs/ad.jpg"]
+    make(root, *ads, *thumbnails, "banners/._b.webp")
+    assert names(root) == ads
+    assert all(name in caplog.text for name in thumbnails)
+    assert names(f"{root}/*.jpg") == ["Ad.jpg", "ad_thumb2.jpg", "poster.jpg"]
+
+
+def test_an_empty_video_hides_no_picture(tmp_path):
+    make(tmp_path, "a.png", "b.jpg")
+    (tmp_path / "a.mp4").touch()
+    assert names(tmp_path) == ["a.mp4", "a.png", "b.jpg"]
+
+
+def test_two_colons_are_part_of_a_name(tmp_path):
+    make(tmp_path, "ads/other.mp4")
+    (tmp_path / "ads/acme::spring.mp4").write_bytes(b"video")
+    assert names("ads") == names("ads/acme::spring.mp4", "ads/o*") == ["acme::spring.mp4", "other.mp4"]
+
+
+def test_a_file_replaced_with_its_size_and_time_kept_has_another_stamp(tmp_path):
+    path = tmp_path / "ad.mp4"
+    stamps = []
+    for content in (b"first", b"other"):
+        time.sleep(0.02)  # The clock of file times is coarse.
+        path.write_bytes(content)
+        os.utime(path, (0, 0))
+        stamps += [find_videos([path])[0].stamp for _ in range(2)]
+    assert stamps[0] == stamps[1] != stamps[2]
 
 
 def test_a_named_file_is_taken_whatever_its_name(root):

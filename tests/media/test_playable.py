@@ -8,7 +8,16 @@ from adsray.media import limits, playable
 from adsray.media.playable import Quality, write_playable
 from adsray.media.types import SAMPLE_RATE
 from tests.media.reading import read
-from tests.media.videos import QUARTERS, card, number_of, numbered, quarters_of, tone, write_video
+from tests.media.videos import (
+    QUARTERS,
+    card,
+    number_of,
+    numbered,
+    quarters_of,
+    tone,
+    write_animation,
+    write_video,
+)
 
 
 def copy_of(path):
@@ -42,6 +51,11 @@ def test_the_copy_keeps_the_clock(tmp_path, name, settings):
     assert copy.timeline.duration_s == pytest.approx(original.timeline.duration_s, abs=1e-3)
     with av.open(tmp_path / "copy.mp4") as file:
         assert [number_of(frame.to_ndarray(format="rgb24")) for frame in file.decode()] == list(range(40))
+
+
+def test_an_animation_gets_a_copy(tmp_path):
+    copy = read(copy_of(write_animation(tmp_path / "banner.webp", numbered(3), [500, 1000, 500])))
+    assert ([number_of(picture) for picture in copy.pictures], copy.timeline.duration_s) == ([0, 1, 1, 2], 2)
 
 
 def test_the_sound_starts_when_it_did(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from adsray.core.errors import VideoError
-from adsray.media import previews as module
+from adsray.media.decoding import Player
 from adsray.media.previews import previews, shrunk, to_webp
 from tests.media.reading import read
 from tests.media.videos import (
@@ -16,6 +16,7 @@ from tests.media.videos import (
     number_of,
     numbered,
     quarters_of,
+    write_animation,
     write_video,
 )
 
@@ -58,8 +59,8 @@ def test_a_trimmed_video_starts_at_its_first_whole_frame(tmp_path):
 
 def test_an_mp4_is_not_decoded_from_end_to_end(tmp_path, monkeypatch):
     path = write_video(tmp_path / "spot.mp4", numbered(250), options=SHORT_GROUPS)
-    step, steps = module.Player.step, []
-    monkeypatch.setattr(module.Player, "step", lambda player: steps.append(1) or step(player))
+    step, steps = Player.step, []
+    monkeypatch.setattr(Player, "step", lambda player: steps.append(1) or step(player))
     assert [number_of(picture) for picture in shown(path, [5.2, 9.2])] == [130, 230]
     assert len(steps) < 40
 
@@ -73,6 +74,11 @@ def test_pictures_are_upright_and_small(tmp_path):
 def test_a_still_is_its_own_preview(tmp_path):
     Image.fromarray(card(960, 640)).save(tmp_path / "banner.png")
     assert [picture.shape for picture in shown(tmp_path / "banner.png", [0])] == [(320, 480, 3)]
+
+
+def test_an_animation_has_a_preview_for_each_moment(tmp_path):
+    path = write_animation(tmp_path / "banner.gif", numbered(3), [500, 1500, 1000])
+    assert [number_of(picture) for picture in shown(path, [0.4, 0.5, 1.9, 2.5])] == [0, 1, 1, 2]
 
 
 def test_a_playlist_opens_no_other_file(tmp_path):

@@ -93,3 +93,33 @@ def test_a_letterbox_does_not_hide_a_cut(timeline_of):
     frames = np.array([*footage(0, 25), *footage(1, 25)])
     frames[:, :17] = frames[:, -17:] = 0
     assert timeline_of(frames).shot_changes_s.tolist() == [1]
+
+
+def test_wide_bars_do_not_hide_a_dissolve(timeline_of):
+    first, second = (np.array(footage(seed, 37, speed=0.1)) // 2 + 40 for seed in range(2))
+    frames = np.array([*first[:25], *mixed(first[25:], second[:12]), *second[12:]])
+    padded = np.pad(frames, ((0, 0), (52, 52), (0, 0), (0, 0)))
+    assert timeline_of(padded).shot_changes_s == pytest.approx([1.24], abs=0.12)
+
+
+DOWN, ACROSS = np.mgrid[0:1:64j, 0:1:96j]
+
+
+@pytest.mark.parametrize("length", [25, 50, 90])
+@pytest.mark.parametrize(
+    "order",
+    [ACROSS, 1 - DOWN, (ACROSS + DOWN) / 2, np.hypot(ACROSS - 0.5, DOWN - 0.5) / 0.6],
+    ids=["across", "up", "slanted", "iris"],
+)
+def test_a_slow_wipe_between_moving_shots(timeline_of, order, length):
+    shares = np.interp(range(length + 60), [30, 30 + length], [-0.01, 1.2 if order.max() > 1 else 1.01])
+    shots = (footage(seed, length + 60, speed=6 / length) for seed in range(2))
+    frames = [np.where(order[..., None] < share, b, a) for share, a, b in zip(shares, *shots, strict=True)]
+    assert timeline_of(frames).shot_changes_s == pytest.approx([1.2 + length / 50], abs=length / 150)
+
+
+@pytest.mark.parametrize("stray", [[BLACK], [BLACK] * 4, footage(2, 1), footage(2, 2)])
+def test_a_stray_frame_is_no_shot(timeline_of, stray):
+    timeline = timeline_of([*stray, *footage(0, 25), *stray[:2], *footage(1, 25), *stray])
+    assert timeline.shot_changes_s == pytest.approx([1.04 + len(stray) / 25], abs=0.05)
+    assert timeline.ad_span == (0, timeline.duration_s)

@@ -47,3 +47,31 @@ def test_a_broadcast_may_go_from_stereo_to_surround(tmp_path):
     ]
     (tmp_path / "break.ts").write_bytes(b"".join(parts))
     assert heard_s(read(tmp_path / "break.ts").sound) == pytest.approx((1.5, 2), abs=0.05)
+
+
+VOICE, HUSH = tone(2), 0 * tone(2)
+
+
+@pytest.mark.parametrize(
+    "tracks",
+    [
+        [np.vstack([VOICE, -VOICE])],
+        [np.vstack([VOICE, np.hstack([tone(1), -tone(1)])])],
+        [np.vstack([VOICE, -VOICE, *[HUSH] * 4]) / 0.414],
+        [HUSH, VOICE],
+        [VOICE, -VOICE, HUSH, HUSH],
+        [np.vstack([HUSH, HUSH]), np.vstack([VOICE, VOICE])],
+    ],
+    ids=["inverted", "inverted midway", "inverted in 5.1", "second mono", "inverted track", "second stereo"],
+)
+def test_no_sound_is_lost_in_the_mix(tmp_path, tracks):
+    video = read(write_video(tmp_path / "master.mov", numbered(50), sound=tracks, sound_codec="pcm_f32le"))
+    assert video.sound.reshape(8, -1).max(axis=1) == pytest.approx(0.5, abs=0.05)
+    assert video.timeline.sound_channels == sum(map(len, tracks))
+
+
+@pytest.mark.parametrize(("channels", "heard_hz"), [(1, [440, 700]), (2, [440])])
+def test_mono_tracks_play_together_and_stereo_ones_are_alternatives(tmp_path, channels, heard_hz):
+    tracks = [tone(1, channels=channels, hz=hz) for hz in (440, 700)]
+    sound = read(write_video(tmp_path / "ad.mov", numbered(25), sound=tracks, sound_codec="pcm_s16le")).sound
+    assert np.flatnonzero(np.abs(np.fft.rfft(sound)) > 1000).tolist() == heard_hz

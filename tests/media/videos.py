@@ -8,6 +8,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from PIL import Image
 
 WIDTH, HEIGHT = 96, 64
 SOUND_RATE = 48_000
@@ -54,11 +55,25 @@ def footage(seed, count, *, speed=0.5, width=WIDTH, height=HEIGHT):
     return [cv2.getRectSubPix(landscape, (width, height), centre) for centre in centres]
 
 
-def tone(duration_s, *, after_s=0.0, channels=1):
-    """[channels, samples]: silence, then 440 Hz at half of full scale."""
+def tone(duration_s, *, after_s=0.0, channels=1, hz=440):
+    """[channels, samples]: silence, then a sine at half of full scale."""
     times_s = np.arange(round(duration_s * SOUND_RATE)) / SOUND_RATE
-    wave = 0.5 * np.sin(2 * np.pi * 440 * times_s) * (times_s >= after_s)
+    wave = 0.5 * np.sin(2 * np.pi * hz * times_s) * (times_s >= after_s)
     return np.tile(wave, (channels, 1)).astype(np.float32)
+
+
+def title(ink=(255, 255, 255), paper=(0, 0, 0), text="ACME", width=WIDTH, height=HEIGHT):
+    """A card with a line of text. Colours of four numbers give RGBA."""
+    mask = cv2.putText(
+        np.zeros((HEIGHT, WIDTH), np.uint8), text, (14, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2
+    )
+    return np.where(cv2.resize(mask, (width, height))[..., None] > 127, ink, paper).astype(np.uint8)
+
+
+def write_animation(path, pictures, durations_ms, **options):
+    first, *others = map(Image.fromarray, pictures)
+    first.save(path, save_all=True, append_images=others, duration=durations_ms, loop=0, **options)
+    return path
 
 
 def write_video(
@@ -76,9 +91,10 @@ def write_video(
     sound=None,
     sound_codec="aac",
     sound_start_s=0.0,
+    timecode=None,
     **codec_settings,
 ):
-    """Encode RGB pictures, and return the path.
+    """Encode RGB or RGBA pictures, and return the path. A list of sounds gives a track for each.
 
     `ticks` are the frames' timestamps in units of 1 / fps. `turn` is (degrees anticlockwise, mirrored).
     `codec_settings` go to the encoder: sample_aspect_ratio, colorspace, color_range, color_trc and so on.
@@ -92,14 +108,16 @@ def write_video(
                 setattr(video.codec_context, name, value)
             if turn:
                 video.set_display_rotation(turn[0], hflip=turn[1])
-        if sound is not None:
-            layout = {1: "mono", 2: "stereo", 6: "5.1"}[len(sound)]
-            audio = output.add_stream(sound_codec, SOUND_RATE, layout=layout)
+            if timecode:
+                output.metadata["timecode"] = timecode
+        sounds = sound if isinstance(sound, list) else [sound] * (sound is not None)
+        layouts = [{1: "mono", 2: "stereo", 6: "5.1"}[len(wave)] for wave in sounds]
+        tracks = [output.add_stream(sound_codec, SOUND_RATE, layout=layout) for layout in layouts]
         packets = []
         if len(pictures):
             packets += _encode_pictures(video, pictures, ticks or range(len(pictures)), fps)
-        if sound is not None:
-            packets += _encode_sound(audio, sound, sound_start_s)
+        for audio, wave in zip(tracks, sounds, strict=True):
+            packets += _encode_sound(audio, wave, sound_start_s)
         output.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     return path
 
@@ -118,7 +136,8 @@ def _encode_pictures(video, pictures, ticks, fps):
     matrix = {1: "itu709", 9: "bt2020"}.get(context.colorspace, "itu601")
     packets = []
     for picture, tick in zip(pictures, ticks, strict=True):
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24").reformat(
+        layout = "rgba" if picture.shape[2] == 4 else "rgb24"
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), layout).reformat(
             format=context.pix_fmt, dst_colorspace=matrix, dst_color_range=context.color_range, threads=1
         )
         frame.pts, frame.time_base = tick, 1 / Fraction(fps)

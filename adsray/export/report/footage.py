@@ -14,7 +14,7 @@ from adsray.features.filling import content_of, fetch
 from adsray.media.playable import write_playable
 from adsray.media.previews import previews
 
-_CACHE = "previews-1"
+_CACHE = "previews-2"
 """A change in how pictures or copies are made raises the number."""
 
 

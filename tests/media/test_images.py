@@ -3,8 +3,8 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from adsray.media.decoding import VideoPass
-from tests.media.reading import pictures_of, refusal
-from tests.media.videos import QUARTERS, card, footage, quarters_of
+from tests.media.reading import pictures_of, read, refusal
+from tests.media.videos import QUARTERS, card, footage, numbered, quarters_of, title, write_animation
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
@@ -67,10 +67,32 @@ def test_a_cut_off_picture(path, kind):
     assert "cut off" in refusal(path).message
 
 
-def test_an_animation_is_not_taken_for_its_first_frame(path):
-    first, *others = map(Image.fromarray, footage(0, 3, speed=5))
-    first.save(path, "GIF", save_all=True, append_images=others)
-    assert "animated GIF" in refusal(path).message
+@pytest.mark.parametrize("inks", [[0], [255], [0, 255], [128]], ids=str)
+def test_text_on_transparency_shows(path, inks):
+    lines = np.vstack([title((ink, ink, ink, 255), (0, 0, 0, 0)) for ink in inks])
+    Image.fromarray(lines).save(path, "PNG")
+    picture = shown(path)[0].astype(int)
+    assert np.abs(picture[lines[..., 3] > 0] - picture[0, 0]).min() > 100
+
+
+@pytest.mark.parametrize("ending", ["gif", "png", "webp", "avif"])
+def test_an_animation_is_a_video(tmp_path, reader, ending):
+    frames = [footage(seed, 1)[0] for seed in range(3)]
+    video = read(write_animation(tmp_path / f"banner.{ending}", frames, [500, 1500, 1000]), reader)
+    assert video.timeline.shots == [(0, 0.5), (0.5, 2), (2, 3)]
+    assert np.abs(np.array(video.pictures, int) - np.repeat(frames, [1, 3, 2], axis=0)).mean() < 4
+
+
+def test_frames_without_a_delay_last_as_in_a_browser(tmp_path):
+    assert read(write_animation(tmp_path / "banner.gif", numbered(10), 0)).timeline.duration_s == 1
+
+
+@pytest.mark.parametrize("ending", ["gif", "png", "webp", "avif"])
+@pytest.mark.parametrize("kept", [0.4, 0.6, 0.9])
+def test_a_cut_off_animation(tmp_path, ending, kept):
+    path = write_animation(tmp_path / f"banner.{ending}", footage(0, 7, speed=5), 200)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    assert "cut off" in refusal(path).message
 
 
 def test_heic_is_refused_by_name(path):
