@@ -182,6 +182,8 @@ def remove(address: Address) -> None:
 
 def check_writable(folder: Address) -> None:
     """Find out before long work, not after it."""
+    if "/runtime_resources/working_dir_files/" in absolute(folder):
+        raise AdsrayError(f"{folder}: Ray deletes a job's folder when the job ends. Write to a bucket")
     probe = join(folder, f".{uuid.uuid4().hex}.probe")
     write_bytes(probe, b"")
     remove(probe)

@@ -55,3 +55,11 @@ def test_colons_are_part_of_a_name(tmp_path, monkeypatch, folder, name):
     assert storage.absolute(folder + name) == (folder or f"{tmp_path}/") + name
     assert storage.read_bytes(storage.absolute(folder + name)) == name.encode()
     assert storage.is_local(folder + name) == (tmp_path / name).exists() == (not folder)
+
+
+def test_nothing_is_written_to_a_jobs_folder_which_ray_deletes(tmp_path, monkeypatch):
+    (job := tmp_path / "runtime_resources/working_dir_files/_ray_pkg_0").mkdir(parents=True)
+    monkeypatch.chdir(job)
+    with pytest.raises(AdsrayError, match="Ray deletes"):
+        storage.check_writable("out")
+    storage.check_writable(tmp_path)
