@@ -77,7 +77,7 @@ def find_shot_changes(frames: Thumbnails, times_s: Floats, duration_s: float) ->
     change[cuts], change[strays] = steps[cuts], 0
     for blend in blends:
         change[blend.middle] = blend.size
-    starts = np.setdiff1d([*cuts, *(blend.middle for blend in blends)], strays).astype(int)
+    starts = np.array(sorted({*cuts, *(blend.middle for blend in blends)} - {*strays}), int)
     return ShotChanges(starts, (change / _FULL_CHANGE).clip(max=1).astype(np.float32))
 
 
@@ -94,7 +94,7 @@ def with_ad_ends(
             or (apart_s < _LONGEST_FADE_S and _is_fade(frames[min(edge, at) : max(edge, at) + 1]))
         ]
         change[edge] = change[same].max(initial=2 * _LEAST_CUT / _FULL_CHANGE)
-        starts = np.union1d(np.setdiff1d(starts, same), [edge])
+        starts = np.array(sorted({*starts.tolist()} - {*same} | {edge}))
     return ShotChanges(starts, change)
 
 

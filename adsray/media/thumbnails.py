@@ -100,7 +100,8 @@ def runs(marks: NDArray[np.bool_]) -> list[tuple[int, int]]:
 
 def without_bars(thumbnails: Thumbnails, width: int, height: int) -> Thumbnails:
     """With the black bars that most of the frames have cropped, as they make every change look smaller."""
-    usual = np.percentile(luma(thumbnails[:: len(thumbnails) // 32 + 1]), 75, axis=0).astype(np.uint8)
+    ranked = np.sort(luma(thumbnails[:: len(thumbnails) // 32 + 1]), axis=0)
+    usual = ranked[(len(ranked) - 1) * 3 // 4]
     size = np.maximum(np.array([width, height]) * 8 * SIDE // max(width, height), SIDE)
     picture = cv2.resize(usual.reshape(SIDE, SIDE), size.tolist(), interpolation=cv2.INTER_NEAREST)
     crop = find_crop(np.dstack([picture] * 3))
