@@ -23,16 +23,15 @@ from unittest.mock import patch
 
 import av
 import psutil
+from adsray.features.filling import fill, plan
 
 import adsray
 from adsray.distributed import extract
 from adsray.distributed.capacity import capacity
 from adsray.distributed.cluster import ray_running
-from adsray.features.config import FeaturesConfig
-from adsray.features.filling import fill, plan
-from adsray.features.recipe import Recipe
+from adsray.features.pipeline import Pipeline
+from adsray.features.recipe import FeaturesConfig, Recipe
 from adsray.features.runtime import usable_threads
-from adsray.features.stages import Extractor
 from adsray.features.store import Store
 from adsray.media.inputs import find_videos
 
@@ -57,11 +56,11 @@ def seconds_on_ray(videos: list[str]) -> float:
 
 def seconds_in_a_loop(videos: list[str]) -> float:
     recipe = Recipe.pin(FeaturesConfig())
-    with tempfile.TemporaryDirectory() as scratch, closing(Extractor(recipe, usable_threads())) as extractor:
-        extractor.load(recipe.keys)
+    with tempfile.TemporaryDirectory() as scratch, closing(Pipeline(recipe, usable_threads())) as pipeline:
+        pipeline.warm_up_encoders(recipe.keys)
         store = Store(scratch, create=True)
         started = time.perf_counter()
-        entries = [fill(job, store, extractor) for job in plan(find_videos(videos), store, recipe)[1]]
+        entries = [fill(job, store, pipeline) for job in plan(find_videos(videos), store, recipe)[1]]
         assert not any(entry.error for entry in entries)
         return time.perf_counter() - started
 

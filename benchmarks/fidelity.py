@@ -12,8 +12,7 @@ from pathlib import Path
 import torch
 from transformers import SiglipImageProcessorPil
 
-from adsray.features.config import FeaturesConfig
-from adsray.features.recipe import Recipe
+from adsray.features.recipe import FeaturesConfig, Recipe
 from adsray.features.runtime.hub import load_model, model_folder
 from adsray.features.store import Store
 from adsray.media.decoding import VideoPass

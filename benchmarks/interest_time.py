@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from adsray.analysis.analyzer import analyze_ad
+from adsray.features.pipeline import Pipeline
 from adsray.features.runtime import usable_threads
-from adsray.features.stages import Extractor
 from adsray.model.model import Model
 
 seconds: Counter[str] = Counter()
@@ -32,11 +32,11 @@ def main() -> None:
     parser.add_argument("videos", nargs="+", type=Path)
     arguments = parser.parse_args()
     model = Model.load(arguments.model)
-    with closing(Extractor(model.recipe, usable_threads())) as extractor:
-        analyze_ad("warm-up", extractor.features(arguments.videos[0]), model)
+    with closing(Pipeline(model.recipe, usable_threads())) as pipeline:
+        analyze_ad("warm-up", pipeline.features(arguments.videos[0]), model)
         for video in arguments.videos:
             with timed("features"):
-                ad = extractor.features(video)
+                ad = pipeline.features(video)
             with timed("scenes"):
                 analyze_ad(video.name, ad, replace(model, interest=None))
             with timed("scenes and interest"):

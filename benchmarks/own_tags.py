@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from adsray.core.arrays import Floats
 from adsray.core.results import Scene
 from adsray.core.time import clips_of
-from adsray.features.prompts import prompt_embedder
+from adsray.features.extractors.prompts import prompt_embedder
 from adsray.features.store import Store
 from adsray.labels import Tag, read_tags
 from adsray.model.model import Model

@@ -13,9 +13,8 @@ import time
 from collections import Counter
 
 from adsray.core import storage
-from adsray.features.config import FeaturesConfig
-from adsray.features.filling import plan
-from adsray.features.recipe import Recipe
+from adsray.features.pipeline import plan
+from adsray.features.recipe import FeaturesConfig, Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 

@@ -13,7 +13,7 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 
-from adsray.features.parts import vectors_of, vectors_table
+from adsray.features.spec import vectors_of, vectors_table
 from adsray.features.store import Store
 from adsray.search.index import SceneIndex
 from adsray.search.scenes import scene_table

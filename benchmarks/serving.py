@@ -36,8 +36,8 @@ from adsray.analysis.analyzer import analyze_ad
 from adsray.demo.tour import free_port
 from adsray.distributed.cluster import environment
 from adsray.distributed.serve import Settings, application
+from adsray.features.pipeline import Pipeline
 from adsray.features.runtime import usable_threads
-from adsray.features.stages import Extractor
 from adsray.model.model import Model
 
 Json = dict[str, Any]
@@ -123,10 +123,10 @@ def latency(videos: list[Path]) -> None:
         call(videos[0])
         return sum(min(timed(call, video), timed(call, video)) for video in videos)
 
-    with closing(Extractor(model.recipe, usable_threads())) as extractor:
+    with closing(Pipeline(model.recipe, usable_threads())) as pipeline:
 
         def in_python(video: Path) -> None:
-            expected[video] = analyze_ad(video.name, extractor.features(video), model).model_dump(mode="json")
+            expected[video] = analyze_ad(video.name, pipeline.features(video), model).model_dump(mode="json")
 
         before_s, replies = twice(in_python), []
         with endpoint() as url:

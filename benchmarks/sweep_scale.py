@@ -25,8 +25,7 @@ import psutil
 from adsray.core.results import Caption
 from adsray.core.time import CLIP_S
 from adsray.features import parts
-from adsray.features.config import FeaturesConfig
-from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, Recipe
+from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, FeaturesConfig, Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.timeline import Timeline
 

@@ -40,6 +40,7 @@ structure:
     similarity_exponent: 1.0
 
 features:
+  picture_every_s: 0.5
   encoders:
     cnn: {kind: picture, source: microsoft/resnet-50, fused: false}
     mfcc: {kind: mfcc, fused: false}

@@ -5,9 +5,8 @@ import pytest
 
 import adsray
 from adsray.demo.ads import render_ad
-from adsray.features.config import FeaturesConfig
-from adsray.features.recipe import Recipe
-from adsray.features.stages import Extractor
+from adsray.features.pipeline import Pipeline
+from adsray.features.recipe import FeaturesConfig, Recipe
 from tests.made_up import MadeUpProject
 
 ROOT = Path(__file__).parents[1]
@@ -27,9 +26,9 @@ def recipe():
 
 
 @pytest.fixture(scope="session")
-def extractor(recipe):
+def pipeline(recipe):
     """The real, pretrained encoders."""
-    with closing(Extractor(recipe, threads=2)) as loaded:
+    with closing(Pipeline(recipe, threads=2)) as loaded:
         yield loaded
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from adsray.core.tables import to_csv
 from adsray.core.time import CLIP_S
-from adsray.features import parts
-from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, Recipe
+from adsray.features.extractors.scanned import ScreenText
+from adsray.features.recipe import Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.timeline import Timeline
 from adsray.training.config import load_config
@@ -37,6 +37,11 @@ def made_up_ad(seed):
     return timeline, picture, list(pairwise(ends_s.tolist()))
 
 
+def write_features(store, content, recipe, values):
+    for name, value in values.items():
+        store.write(content, recipe.keys[name], recipe.features[name].to_table(value))
+
+
 class MadeUpProject:
     def __init__(self, folder, ads=9):
         self.folder = folder
@@ -60,13 +65,9 @@ class MadeUpProject:
 
     def add_ad(self, name, seed):
         timeline, picture, spans = made_up_ad(seed)
-        tables = {
-            TIMELINE: parts.timeline_table(timeline),
-            CAPTIONS: parts.captions_table([]),
-            COLOUR: parts.vectors_table(np.abs(picture) / np.linalg.norm(picture, axis=1, keepdims=True)),
-            self.recipe.encoders[0].key: parts.vectors_table(picture),
-        }
-        self.store.write_parts(f"content{seed}", tables)
+        colour = np.abs(picture) / np.linalg.norm(picture, axis=1, keepdims=True)
+        values = {"timeline": timeline, "captions": ScreenText([], []), "colour": colour, "picture": picture}
+        write_features(self.store, f"content{seed}", self.recipe, values)
         self.store.record([Entry(f"/ads/{name}", name, 1, "", f"content{seed}")])
         return spans
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from adsray.api.cluster import has_cluster
-from adsray.api.features import extract_sources
-from adsray.api.inputs import Inputs, find_sources, open_store
+from adsray.api.features import scheduler, uses_ray
+from adsray.api.inputs import Inputs, find_sources, store_address
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.outputs import Outputs
@@ -18,10 +19,7 @@ from adsray.core.results import Result
 from adsray.core.storage import Address
 
 if TYPE_CHECKING:
-    from adsray.features.recipe import Recipe
-    from adsray.features.store import Entry, Store
     from adsray.labels import Tag
-    from adsray.media.inputs import Source
     from adsray.metrics import InterestScores, StructureScores
     from adsray.model.model import Model
 
@@ -87,6 +85,8 @@ def analyze_lazily(
     descriptions: Address | None = None,
 ) -> Results:
     """As `analyze`, with each result given as soon as it is known."""
+    from adsray.features.pipeline import plan, run
+    from adsray.features.store import BestEffortStore, Store
     from adsray.labels import read_descriptions, read_tags
     from adsray.labels.videos import descriptions_by_address
     from adsray.model.folder import files_of, recipe_in
@@ -101,19 +101,22 @@ def analyze_lazily(
         load()  # A model that cannot take them says so before any long work.
     if sources:
         recipe.check_it_can_read_videos()
-    opened = open_store(store, create=bool(sources))
+    address = store_address(store)
+    on_ray = uses_ray([address, *(source.address for source in sources)])
+    opened = BestEffortStore(address) if sources and not on_ray else Store(address, create=bool(sources))
     stored = [] if sources else opened.videos()
     described = descriptions_by_address(given, {each.address: each.name for each in sources or stored})
 
     def results() -> Iterator[Result]:
-        entries = _extracted(sources, opened, recipe, load) if sources else stored
-        if not storage.is_local(opened.address) and has_cluster():
-            from adsray.distributed.analyze import analyze_on_ray
+        tasks = plan(sources, opened, recipe) if sources else []
+        with closing(run(tasks, opened, recipe, scheduler(on_ray, meanwhile=load))) as extracted:
+            entries = chain(stored, extracted)
+            if on_ray:
+                from adsray.distributed.analyze import analyze_on_ray
 
-            yield from analyze_on_ray(list(entries), opened, load(), described)
-        else:
+                yield from analyze_on_ray(list(entries), opened, load(), described)
             for entry in entries:
-                from adsray.analysis.analyzer import analyze_entry
+                from adsray.analysis.analyzer import analyze_entry  # Not before the decoders are at work.
 
                 yield analyze_entry(entry, opened, load(), described.get(entry.address, ""))
 
@@ -153,15 +156,3 @@ def _load(folder: Address | None, tags: Sequence[Tag]) -> Model:
 
     model = Model.load(folder)
     return model.with_tags(tags) if tags else model
-
-
-def _extracted(
-    sources: Sequence[Source], store: Store, recipe: Recipe, load: Callable[[], Model]
-) -> Iterable[Entry]:
-    from adsray.features.local import extract_in_order
-
-    # Workers cannot see local files, and one object is done before embedded Ray would have started.
-    on_this_disk = any(storage.is_local(source.address) for source in sources)
-    if on_this_disk or (len(sources) == 1 and not has_cluster()):
-        return extract_in_order(sources, store, recipe, meanwhile=load)
-    return extract_sources(sources, store.address, recipe).entries

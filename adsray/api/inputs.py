@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from adsray.core.storage import Address, cache_folder
 
 if TYPE_CHECKING:
-    from adsray.features.store import Store
     from adsray.media.inputs import Source
 
 Inputs = Address | Sequence[Address]
@@ -21,10 +20,6 @@ def find_sources(inputs: Inputs) -> list[Source]:
     return find_videos([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
 
 
-def open_store(store: Address | None, *, create: bool = False) -> Store:
+def store_address(store: Address | None) -> Address:
     """The store that is named, or the one that `analyze` and `search` share in the user's cache."""
-    from adsray.features.store import Store
-
-    if store is None:
-        return Store(os.environ.get("ADSRAY_STORE") or cache_folder() / "store", create=True)
-    return Store(store, create=create)
+    return store or os.environ.get("ADSRAY_STORE") or cache_folder() / "store"

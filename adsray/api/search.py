@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from adsray.api.inputs import open_store
+from adsray.api.inputs import store_address
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.results import Hit
 from adsray.core.storage import Address
@@ -32,9 +32,10 @@ def search(
 
 def scene_index(*, store: Address | None = None, model: Address | None = None) -> SceneIndex:
     """The store's scenes, loaded once for many searches with `by_words` and `like`."""
+    from adsray.features.store import BestEffortStore, Store
     from adsray.search.index import SceneIndex
 
-    return SceneIndex.of(open_store(store), model)
+    return SceneIndex.of(Store(store) if store else BestEffortStore(store_address(None)), model)
 
 
 def _moment(like: str) -> tuple[str, float]:

@@ -135,7 +135,9 @@ def add_scenes(
         raise AdsrayError(f"{model} was trained without scene labels, so it has no index to add to")
     given = Labels.read(labels)
     check_model_folder(out, Outputs("add-scenes", overwrite, _files_read(model, {"labels": labels})))
-    dataset = Dataset.load(given, opened, opened.videos(), loaded.recipe, skip_missing=skip_missing)
+    dataset = Dataset.load(
+        given, opened, opened.videos(former_names=True), loaded.recipe, skip_missing=skip_missing
+    )
     ads = [(dataset.ads[video], scenes) for video, scenes in dataset.tiled.items()]
     added = loaded.card.get("scenes_added", 0) + sum(len(scenes) for _, scenes in ads)
     card = loaded.card | {"scenes_added": added}

@@ -42,10 +42,10 @@ class Format:
             version = facts["format_version"]
         except (ValueError, TypeError, KeyError) as error:
             raise AdsrayError(f"{address} is damaged: {error!r}") from error
-        if version != self.version:
+        if version not in range(1, self.version + 1):
             raise AdsrayError(
                 f"{folder} is a {self.noun} of format version {version}, "
-                f"and this adsray reads version {self.version}. Upgrade adsray."
+                f"and this adsray reads up to version {self.version}. Upgrade adsray."
             )
         return facts
 

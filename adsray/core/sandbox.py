@@ -9,7 +9,8 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import IO, Any, TypeVar
 
 from adsray.core.errors import AdsrayError, VideoError
@@ -53,7 +54,6 @@ class Sandbox:
         if self._child is not None:
             with suppress(OSError), self._child:
                 self._child.kill()
-            self._child = None
 
     def _start(self) -> None:
         self.close()
@@ -83,6 +83,37 @@ class Sandbox:
             raise VideoError("crashed", f"the decoder crashed with status {self._child.wait()}") from None
         finally:
             watchdog.cancel()
+
+
+class Sandboxes:
+    """A pool of children. Each starts when it is first borrowed."""
+
+    def __init__(self, count: int) -> None:
+        self._all = [Sandbox() for _ in range(count)]
+        self._idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()  # The last one used has the warmest caches.
+        self._closed = False
+        for sandbox in self._all:
+            self._idle.put(sandbox)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Sandbox]:
+        sandbox = self._idle.get()
+        try:
+            if self._closed:
+                raise CancelledError
+            yield sandbox
+        finally:
+            self._idle.put(sandbox)
+
+    def run_in_each(self, generator: Callable[..., Iterable[object]], *arguments: object) -> None:
+        with ThreadPoolExecutor(len(self._all)) as pool:
+            list(pool.map(lambda sandbox: list(sandbox.stream(generator, *arguments)), self._all))
+
+    def close(self) -> None:
+        """Calls that are under way fail at once, so that an interruption waits for no decoder."""
+        self._closed = True
+        for sandbox in self._all:
+            sandbox.close()
 
 
 def _pickled(message: object) -> bytes:

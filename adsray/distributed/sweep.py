@@ -28,7 +28,7 @@ def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, folder: Swee
     searched, tested = split_off_test(dataset, plan.test, seed, skip_missing=request.skip_missing)
     folds = folds_for(searched, plan.folds, seed)
     experiments = [plan.experiment(request, task, folds) for task in tasks_for(searched)]
-    with folder.running(_conditions(request, plan, dataset, folds, experiments)):
+    with folder.running(_conditions(request, plan, dataset, folds, experiments), dataset.recipe):
         with ray_running():
             trainers, shared = Trainers.plan(config.engine, folder.address), ray.put(searched)
             winners = []
@@ -64,7 +64,7 @@ def _conditions(
     labels, tested = dataset.labels, sorted(dataset.ads.keys() - folds.keys())
     return {
         "videos": _digest({video: entry.content for video, entry in dataset.entries.items()}),
-        "features": sorted(dataset.recipe.keys),
+        "features": sorted(dataset.recipe.keys.values()),
         "labels": _digest([labels.scenes, labels.ratings, labels.tags, labels.descriptions]),
         "test ads": _digest(tested) if tested else None,
         "folds": _digest([folds, plan.holdout]),

@@ -1,1 +1,1 @@
-"""Picture, sound and caption encoders, and the store that keeps their output."""
+"""What is extracted from a video, the pipeline that extracts it, and the store that keeps it."""

@@ -18,7 +18,7 @@ from adsray.core.arrays import Floats
 from adsray.core.learning import Fit
 from adsray.core.time import Span, clips_of
 from adsray.features.ad import AdFeatures
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.interest.config import ConceptsConfig
 from adsray.interest.prompts import concept_directions
 from adsray.interest.targets import normal_scores

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from adsray.core.config import ModelSource, Section
 from adsray.core.errors import UsageError
 from adsray.core.learning import Schedule
-from adsray.features.config import FeaturesConfig
+from adsray.features.recipe import FeaturesConfig
 
 CONTEXT = "context"
 """Stands for the keywords' vector where the name of an encoder could."""

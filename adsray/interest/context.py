@@ -10,8 +10,7 @@ import numpy as np
 from adsray.core.arrays import Floats
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.features.ad import AdFeatures
-from adsray.features.config import EncoderConfig
-from adsray.features.recipe import PinnedEncoder
+from adsray.features.recipe import EncoderConfig, PinnedEncoder
 from adsray.features.runtime.hub import digest
 from adsray.interest.config import ContextConfig
 from adsray.interest.keywords import rake
@@ -59,11 +58,11 @@ def word_vectors(config: ContextConfig) -> WordVectors:
 
 
 def _from_encoder(source: str) -> WordVectors:
-    from adsray.features.extractors.text import TextEncoder
     from adsray.features.runtime import Runtime
 
     encoder = PinnedEncoder.pin("context", EncoderConfig(kind="text", source=source))
-    return WordVectors(TextEncoder(encoder, Runtime(threads=1)).encode, encoder.key)
+    (text := encoder.feature()).load(Runtime(threads=1))
+    return WordVectors(text.encode, encoder.fingerprint)
 
 
 def _from_file(path: Path) -> WordVectors:

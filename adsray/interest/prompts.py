@@ -3,7 +3,7 @@
 import numpy as np
 
 from adsray.core.arrays import Floats
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 
 _QUALITIES = """
     exciting thrilling spectacular dramatic surprising intense dangerous frightening breathtaking

@@ -13,7 +13,7 @@ from adsray.core.errors import AdsrayError
 from adsray.core.learning import Fit
 from adsray.core.time import Span
 from adsray.features.ad import AdFeatures
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.interest.concepts import ConceptModel
 from adsray.interest.config import InterestConfig
 from adsray.interest.paper import PaperModel

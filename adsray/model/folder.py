@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError
 from adsray.core.formats import Format
-from adsray.features.recipe import Recipe
+from adsray.core.time import CLIP_S
+from adsray.features.recipe import Recipe, encoder_class
 
-FORMAT = Format("model folder", "model.json", version=1)
+FORMAT = Format("model folder", "model.json", version=2)
 BUILT_IN = Path(__file__).with_name("built_in")
 
 
@@ -30,7 +32,24 @@ def files_of(folder: storage.Address | None) -> list[str]:
 def recipe_in(folder: storage.Address | None) -> Recipe:
     folder = model_in(folder)
     with damage_named(folder):
-        return Recipe.model_validate(FORMAT.read(folder)["recipe"])
+        return recipe_of(FORMAT.read(folder))
+
+
+def recipe_of(saved: dict[str, Any]) -> Recipe:
+    """From model.json. A model reads the latest version of each feature, if that is no older than its own."""
+    facts = saved["recipe"]
+    if saved["format_version"] == 1:
+        encoders = [{"fingerprint": each.pop("key"), **each} for each in map(dict, facts["encoders"])]
+        facts = facts | {"encoders": encoders, "picture_every_s": CLIP_S}
+    for encoder in facts["encoders"]:
+        encoder_class(encoder["kind"])  # A package that is not installed is no damage.
+    recipe = Recipe.model_validate(facts)
+    if unknown := sorted(set(saved.get("features", {}).values()) - recipe.readable_keys):
+        raise AdsrayError(
+            f"the model reads {', '.join(unknown)}, which is newer than what is installed here. "
+            "Upgrade adsray, and any package that adds an encoder."
+        )
+    return recipe
 
 
 @contextmanager

@@ -11,12 +11,12 @@ import safetensors.torch
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError, UsageError
-from adsray.features.prompts import prompt_embedder
+from adsray.features.extractors.prompts import prompt_embedder
 from adsray.features.recipe import PinnedEncoder, Recipe
 from adsray.interest.rater import Rater
 from adsray.labels.tags import tag_key
 from adsray.labels.types import Tag
-from adsray.model.folder import FORMAT, damage_named, model_in
+from adsray.model.folder import FORMAT, damage_named, model_in, recipe_of
 from adsray.structure.described import DescribedTags
 from adsray.structure.structurer import Structurer
 
@@ -67,10 +67,12 @@ class Model:
         return replace(self, interest=lender.interest, card=self.card | credit)
 
     def _lacks_for_interest_of(self, lender: "Model") -> list[PinnedEncoder]:
-        ours = {encoder.name: encoder.key for encoder in self.recipe.encoders}
+        ours = {encoder.name: encoder.fingerprint for encoder in self.recipe.encoders}
         read = lender.interest.encoders if lender.interest else set()
         return [
-            each for each in lender.recipe.encoders if each.name in read and ours.get(each.name) != each.key
+            each
+            for each in lender.recipe.encoders
+            if each.name in read and ours.get(each.name) != each.fingerprint
         ]
 
     def save(self, folder: storage.Address) -> None:
@@ -82,7 +84,9 @@ class Model:
                 weights = safetensors.torch.save(tensors)
                 parts[name] = {"weights": _weights_name(name, weights), "facts": facts}
                 storage.write_bytes(storage.join(folder, parts[name]["weights"]), weights)
-        FORMAT.write(folder, card=self.card, recipe=self.recipe.model_dump(), parts=parts)
+        FORMAT.write(
+            folder, card=self.card, recipe=self.recipe.model_dump(), features=self.recipe.keys, parts=parts
+        )
         for name in set(storage.list_names(folder)) - {part["weights"] for part in parts.values()}:
             if re.fullmatch(rf"({'|'.join(_PARTS)})-[0-9a-f]{{16}}\.safetensors", name):
                 storage.remove(storage.join(folder, name))
@@ -94,7 +98,7 @@ class Model:
         saved = FORMAT.read(folder)
         with damage_named(folder):
             parts = {name: _load_part(folder, name, **part) for name, part in saved["parts"].items()}
-            return cls(Recipe.model_validate(saved["recipe"]), card=saved["card"], **parts)
+            return cls(recipe_of(saved), card=saved["card"], **parts)
 
 
 def _weights_name(part: str, content: bytes) -> str:

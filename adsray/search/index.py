@@ -13,11 +13,11 @@ from adsray.core import storage
 from adsray.core.arrays import Floats
 from adsray.core.errors import AdsrayError, UsageError, VideoError
 from adsray.core.results import Hit
-from adsray.features.filling import content_of, fetch
-from adsray.features.local import warm_extractor
-from adsray.features.parts import vectors_of
-from adsray.features.prompts import prompt_embedder
+from adsray.features.extractors.prompts import prompt_embedder
+from adsray.features.pipeline import warm_pipeline
+from adsray.features.spec import vectors_of
 from adsray.features.store import Entry, Store
+from adsray.features.store.content import content_of, fetch
 from adsray.labels.videos import match_videos
 from adsray.media.inputs import find_videos
 from adsray.model.folder import recipe_in
@@ -43,7 +43,7 @@ class SceneIndex:
 
     @classmethod
     def of(cls, store: Store, model: storage.Address | None) -> Self:
-        entries = [entry for entry in store.videos() if entry.content and not entry.error]
+        entries = [entry for entry in store.videos() if entry.content]
         return cls(scene_table(entries, store, model), entries, model)
 
     def by_words(self, text: str, *, top: int = 10) -> list[Hit]:
@@ -120,5 +120,5 @@ class SceneIndex:
         from adsray.model.model import Model
 
         self._recipe.check_it_can_read_videos()
-        with warm_extractor(self._recipe) as extractor:
-            return rows_of(extractor.features(path), "", Model.load(self._model))
+        with warm_pipeline(self._recipe) as pipeline:
+            return rows_of(pipeline.features(path), "", Model.load(self._model))

@@ -16,8 +16,8 @@ from adsray.core.errors import AdsrayError, VideoError, bulleted
 from adsray.core.progress import progress_bar
 from adsray.core.time import clips_of
 from adsray.features.ad import AdFeatures
-from adsray.features.parts import vectors_table
-from adsray.features.runtime.hub import digest
+from adsray.features.runtime.hub import digest, keep_in_cache
+from adsray.features.spec import vectors_table
 from adsray.features.store import Entry, Store
 from adsray.model.folder import FORMAT, model_in, recipe_in
 from adsray.structure.vectors import unit
@@ -46,7 +46,7 @@ def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address |
     identity = storage.read_bytes(storage.join(model_in(model), FORMAT.file_name))
     file = storage.cache_folder() / "scenes" / f"{digest(_LAYOUT, store.address, identity)[:32]}.arrow"
     # Imported arrays can be replaced under the same key.
-    lasting = not any(encoder.is_imported for encoder in recipe_in(model).encoders)
+    lasting = not recipe_in(model).imported
     tables = [feather.read_table(file)] if lasting and file.exists() else []
     known = {content for table in tables for content in table["content"].unique().to_pylist()}
     if new := list({entry.content: entry for entry in entries if entry.content not in known}.values()):
@@ -55,7 +55,7 @@ def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address |
             tables.extend(_split(new, store, model))
         finally:  # A large store takes minutes, which an interruption should not cost.
             if lasting and len(tables) > kept:
-                storage.write_bytes(file, _serialised(pa.concat_tables(tables)))
+                keep_in_cache(file, _serialised(pa.concat_tables(tables)))
     if not tables:
         raise AdsrayError(f"{store.address} has no video to search. `adsray analyze` or `extract` adds some")
     table = pa.concat_tables(tables)

@@ -1,9 +1,8 @@
-"""The first stage for several requests at once. It is told what to make, and knows no model."""
+"""The pipeline's first stage for several requests at once. It is told what is needed, and knows no model."""
 
 import asyncio
 import math
 import os
-import queue
 import sys
 import tempfile
 import time
@@ -13,48 +12,45 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from adsray.core.errors import VideoError
-from adsray.core.sandbox import Sandbox
-from adsray.features.prepare import ClipPicture, Order, Prepared, load_models, prepare
-from adsray.media.types import Reader
+from adsray.core.sandbox import Sandbox, Sandboxes
+from adsray.features.decoding import Decoded, Needs, decode, load_scanners
+from adsray.features.extractors.scanned import Captions
 from adsray.serving.jobs import Video
 
-Progress = list[Prepared] | VideoError
-"""Empty when the video's turn has come. An error is sent as a value, which Ray leaves as it is."""
-Decode = Callable[[Video, Order, Reader], AsyncGenerator[Progress, None]]
+Piece = Decoded | VideoError
+"""The first is empty, and says that the video's turn has come. Ray passes an error on as a value."""
+Decode = Callable[[Video, Needs], AsyncGenerator[Piece, None]]
 GRACE_S = 2.0
 """How long a video that nobody waits for may go on. A new child process costs about as much."""
-_PICTURES_PER_MESSAGE = 4
 
 
-class Decoding:
+class DecoderPool:
     """A child process for each thread, and one video in each. The others wait in the order they came."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="decode")
-        self._sandboxes = [Sandbox() for _ in range(threads)]
-        self._idle: queue.LifoQueue[Sandbox] = queue.LifoQueue()  # The last one used has the warmest caches.
-        for sandbox in self._pool.map(_warmed, self._sandboxes):
-            self._idle.put(sandbox)
+        self._sandboxes = Sandboxes(threads)
+        self._sandboxes.run_in_each(load_scanners, Needs.of([Captions()], "pyav"))
 
-    async def decode(self, video: Video, order: Order, reader: Reader) -> AsyncGenerator[Progress, None]:
+    async def decode(self, video: Video, needs: Needs) -> AsyncGenerator[Piece, None]:
         loop = asyncio.get_running_loop()
-        outbox: asyncio.Queue[Progress | None] = asyncio.Queue()
+        outbox: asyncio.Queue[Piece | None] = asyncio.Queue()
         give_up_at = math.inf
 
         def work() -> None:
-            with self._borrowed() as sandbox:
-                for progress in self._progress(sandbox, video, order, reader):
+            with self._sandboxes.borrowed() as sandbox:
+                for piece in self._pieces(sandbox, video, needs):
                     if time.monotonic() > give_up_at:
                         sandbox.close()
                         break
-                    loop.call_soon_threadsafe(outbox.put_nowait, progress)
+                    loop.call_soon_threadsafe(outbox.put_nowait, piece)
 
         working = loop.run_in_executor(self._pool, work)
         working.add_done_callback(lambda _: outbox.put_nowait(None))
         try:
-            while (progress := await outbox.get()) is not None:
-                yield progress
+            while (piece := await outbox.get()) is not None:
+                yield piece
             await working
         finally:
             working.cancel()
@@ -62,41 +58,27 @@ class Decoding:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
-        for sandbox in self._sandboxes:
-            sandbox.close()
+        self._sandboxes.close()
 
-    @contextmanager
-    def _borrowed(self) -> Iterator[Sandbox]:
-        sandbox = self._idle.get()
-        try:
-            yield sandbox
-        finally:
-            self._idle.put(sandbox)
-
-    def _progress(self, sandbox: Sandbox, video: Video, order: Order, reader: Reader) -> Iterator[Progress]:
-        items: list[Prepared] = []
-        yield []
+    def _pieces(self, sandbox: Sandbox, video: Video, needs: Needs) -> Iterator[Piece]:
+        yield Decoded()
         try:
             with _saved(video) as path:
-                for item in sandbox.stream(prepare, path, order, reader, self._threads):
-                    items.append(item)
-                    if len(items) == _PICTURES_PER_MESSAGE or not isinstance(item, ClipPicture):
-                        yield items
-                        items = []
+                yield from sandbox.stream(decode, path, needs, self._threads)
         except VideoError as error:
             yield VideoError(error.code, error.message)  # Without the traceback, which holds pictures.
-
-
-def _warmed(sandbox: Sandbox) -> Sandbox:
-    list(sandbox.stream(load_models))
-    return sandbox
 
 
 @contextmanager
 def _saved(video: Video) -> Iterator[Path]:
     """On Linux the file has no name, so that not even a replica that is killed can leave it behind."""
-    nameless = sys.platform == "linux"
-    with (tempfile.TemporaryFile if nameless else tempfile.NamedTemporaryFile)() as file:
-        video.copy_to(file)
-        file.flush()
-        yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}" if nameless else file.name)
+    if sys.platform == "linux":
+        with tempfile.TemporaryFile() as file:
+            video.copy_to(file)
+            file.flush()
+            yield Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")
+    else:  # On Windows, another process can open a temporary file only once it is closed.
+        with tempfile.TemporaryDirectory(prefix="adsray-", ignore_cleanup_errors=True) as scratch:
+            with (path := Path(scratch, "video")).open("wb") as named:
+                video.copy_to(named)
+            yield path

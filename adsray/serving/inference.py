@@ -1,39 +1,49 @@
-"""The second stage and the model, for several requests at once. Their pictures share batches."""
+"""The pipeline's second stage and the model, for several requests at once."""
 
 import asyncio
+import hashlib
+import json
 import threading
-from collections.abc import AsyncGenerator, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from dataclasses import replace
-from queue import SimpleQueue
+from typing import NamedTuple
+
+import safetensors.torch
 
 from adsray.analysis.analyzer import analyze_ad
 from adsray.core.errors import VideoError
 from adsray.core.results import Failure, Result
-from adsray.features.prepare import Prepared
-from adsray.features.stages import EncodeStage
+from adsray.features.decoding import Decoded
+from adsray.features.pipeline import Pipeline
 from adsray.model.model import Model
-from adsray.serving.decoding import Decode, Progress
-from adsray.serving.jobs import Answer, Job
-from adsray.serving.plans import Plan, identity_of, plans_for
+from adsray.serving.decoding import Decode
+from adsray.serving.jobs import Answer, Job, Wanted
+from adsray.serving.schemas import Identity
 from adsray.serving.stopwatch import Stopwatch
 
 _MOST_AT_ONCE = 256
-"""A request's thread mostly waits, for the decoder or for the encoders. Serve sets the real limit."""
+"""A request's thread mostly waits for the encoders. Serve sets the real limit."""
 
 
-class Inferring:
+class _Route(NamedTuple):
+    """The part of the model that a route uses, and the names of the features that this reads."""
+
+    model: Model
+    features: set[str]
+
+
+class Predictor:
     def __init__(self, model: Model, decode: Decode, threads: int) -> None:
         model.recipe.check_it_can_read_videos()
         self.identity = identity_of(model)
         self.working_on = 0
         """Requests that have had their turn at a decoder. Those that wait for one are no load here."""
         self.crashes_in_a_row = 0
-        self._plans = plans_for(model)
+        self._routes = _routes(model)
         self._decode = decode
-        self._stage = EncodeStage(model.recipe, threads)
-        self._stage.load(model.recipe.keys)
+        self._pipeline = Pipeline(model.recipe, threads)
+        self._pipeline.warm_up_encoders(model.recipe.keys)
         self._pool = ThreadPoolExecutor(_MOST_AT_ONCE, thread_name_prefix="request")
         self._model_lock = threading.Lock()
 
@@ -47,64 +57,65 @@ class Inferring:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
-        self._stage.close()
+        self._pipeline.close()
 
     async def _result(self, job: Job, watch: Stopwatch) -> Result:
-        if not (plan := self._plans.get(job.wanted)):
+        if not (route := self._routes.get(job.wanted)):
             raise VideoError("missing_part", f"the model was not trained for {job.wanted}")
-        async with aclosing(self._decode(job.video, plan.order, plan.model.recipe.reader)) as stream:
+        async with aclosing(self._decode(job.video, self._pipeline.needs(route.features))) as stream:
             await anext(stream)
             watch.end("queue")
-            inbox = _Inbox()
-            analysing = asyncio.wrap_future(self._pool.submit(self._analyze, job, plan, inbox, watch))
             self.working_on += 1
             try:
-                await inbox.fill(stream)
+                pieces = []
+                async for piece in stream:
+                    if isinstance(piece, VideoError):
+                        raise piece
+                    pieces.append(piece)
                 watch.end("decode")
-                inbox.close()
-                return await analysing
+                analysing = self._pool.submit(self._analyze, job, route, Decoded.joined(pieces), watch)
+                return await asyncio.wrap_future(analysing)
             finally:
                 self.working_on -= 1
-                analysing.cancel()
-                inbox.abandon()
 
-    def _analyze(self, job: Job, plan: Plan, inbox: "_Inbox", watch: Stopwatch) -> Result:
+    def _analyze(self, job: Job, route: _Route, decoded: Decoded, watch: Stopwatch) -> Result:
         try:
-            features = plan.features(self._stage, inbox)
-        except (RuntimeError, MemoryError) as error:  # How the runtimes fail, as when a GPU is full.
+            ad = route.model.recipe.assemble(dict(self._pipeline.compute(job.name, decoded, route.features)))
+        except VideoError:
             self.crashes_in_a_row += 1
-            raise VideoError("crashed", f"encoding failed with {error!r}") from error
+            raise
         self.crashes_in_a_row = 0
         watch.end("encode")
         with self._model_lock:  # It sets the number of torch's threads.
-            result = analyze_ad(job.name, replace(features, description=job.description), plan.model)
+            result = analyze_ad(job.name, replace(ad, description=job.description), route.model)
         watch.end("model")
         return result
 
 
-class _Inbox:
-    """Takes what the decoder sends from the event loop to the request's thread."""
+def _routes(model: Model) -> dict[Wanted, _Route]:
+    routes: dict[Wanted, _Route] = {"analysis": _Route(model, set(model.recipe.keys))}
+    if model.structure:
+        routes["structure"] = _Route(replace(model, interest=None), set(model.recipe.keys))
+    if rater := model.interest:
+        read = tuple(encoder for encoder in model.recipe.encoders if encoder.name in rater.encoders)
+        recipe = model.recipe.model_copy(update={"encoders": read})
+        # Captions are half of the work, and only the paper's model reads them.
+        features = recipe.keys.keys() - ([] if rater.config.paper else ["captions"])
+        routes["interestingness"] = _Route(Model(recipe, interest=rater), features)
+    return routes
 
-    def __init__(self) -> None:
-        self._items: SimpleQueue[Prepared | None] = SimpleQueue()
-        self._abandoned = False
 
-    async def fill(self, stream: AsyncGenerator[Progress, None]) -> None:
-        async for progress in stream:
-            if isinstance(progress, VideoError):
-                raise progress
-            for item in progress:
-                self._items.put(item)
-
-    def close(self) -> None:
-        self._items.put(None)
-
-    def abandon(self) -> None:
-        self._abandoned = True
-        self.close()
-
-    def __iter__(self) -> Iterator[Prepared]:
-        while (item := self._items.get()) is not None and not self._abandoned:
-            yield item
-        if self._abandoned:
-            raise CancelledError
+def identity_of(model: Model) -> Identity:
+    encoders = {encoder.name: encoder.fingerprint for encoder in model.recipe.encoders}
+    parts = {name: part for name in ("structure", "interest") if (part := getattr(model, name))}
+    digest = hashlib.sha256(json.dumps(model.recipe.keys).encode())
+    for part in parts.values():
+        tensors, facts = part.state()
+        digest.update(safetensors.torch.save(tensors) + json.dumps(facts, sort_keys=True).encode())
+    tags = [tag.name for tag in model.structure.tags] if model.structure else []
+    if model.own_tags:
+        tags += model.own_tags.names
+        digest.update(json.dumps(tags).encode() + model.own_tags.directions.tobytes())
+    return Identity(
+        id=digest.hexdigest()[:16], parts=list(parts), tags=tags, encoders=encoders, card=model.card
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from adsray.core.arrays import Floats
 from adsray.core.results import MAX_TAGS_PER_SCENE, Scene, TagScore
 from adsray.core.time import clips_of
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.labels.types import Tag
 from adsray.structure.prompts import general_prompts
 from adsray.structure.vectors import sigmoid, unit

@@ -11,7 +11,7 @@ import torch
 from adsray.core.arrays import Floats, Ints
 from adsray.core.errors import UsageError
 from adsray.features.ad import AdFeatures
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.labels.types import LabelledScene, Tag
 from adsray.structure.batch import Batch, joined
 from adsray.structure.bert import Bert

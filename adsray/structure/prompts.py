@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from adsray.core.arrays import Floats
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.labels.types import Tag
 from adsray.structure.vectors import unit
 

@@ -12,7 +12,7 @@ from adsray.core.arrays import Floats, Ints
 from adsray.core.learning import Fit
 from adsray.core.results import MAX_TAGS_PER_SCENE, Scene, TagScore
 from adsray.features.ad import AdFeatures
-from adsray.features.prompts import EmbedPrompts
+from adsray.features.extractors.prompts import EmbedPrompts
 from adsray.labels.types import Tag
 from adsray.media.timeline import Timeline
 from adsray.structure.batch import Batch, joined

@@ -11,7 +11,7 @@ from pydantic import NonNegativeFloat, PositiveInt, ValidationError
 from adsray.core import storage
 from adsray.core.config import Section
 from adsray.core.errors import UsageError, bulleted
-from adsray.features.config import FeaturesConfig
+from adsray.features.recipe import FeaturesConfig
 from adsray.interest.config import InterestConfig
 from adsray.labels.files import read_file
 from adsray.structure.config import StructureConfig

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from adsray.core.learning import Fit
 from adsray.core.time import Span
-from adsray.features.prompts import prompt_embedder
+from adsray.features.extractors.prompts import prompt_embedder
 from adsray.interest.rater import Rater
 from adsray.metrics import score_interest
 from adsray.training.config import Config

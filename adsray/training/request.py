@@ -52,5 +52,5 @@ class Request:
 
     def dataset(self, store: Store, entries: Iterable[Entry] | None = None) -> Dataset:
         """The labelled ads among `entries`, by default among all that the store has."""
-        among = store.videos() if entries is None else entries
+        among = store.videos(former_names=True) if entries is None else entries
         return Dataset.load(self.labels, store, among, self.start.recipe, skip_missing=self.skip_missing)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 from adsray.core.errors import UsageError
 from adsray.core.learning import Fit
 from adsray.core.results import Scene
-from adsray.features.prompts import EmbedPrompts, prompt_embedder
+from adsray.features.extractors.prompts import EmbedPrompts, prompt_embedder
 from adsray.labels import PredictedScene, Tag
 from adsray.metrics import score_structure
 from adsray.model.model import Model

@@ -11,7 +11,8 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 
-from adsray.features.recipe import TIMELINE, Recipe
+from adsray.features.extractors.scanned import TimelineFeature
+from adsray.features.recipe import Recipe
 from adsray.features.store import Store
 from adsray.model.model import Model
 from adsray.training.config import load_config
@@ -26,7 +27,7 @@ TRIALS = 8
 
 
 def stored(store):
-    return len(Store(store, create=True).contents_with(TIMELINE))
+    return len(Store(store, create=True).contents_with(TimelineFeature().key(TimelineFeature.version)))
 
 
 def assert_each_video_is_stored_once(s3, address):

@@ -13,7 +13,7 @@ from adsray.cli import main
 from adsray.core import outages, storage
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.core.outages import DiskFullError, OutageError
-from adsray.features.filling import fetch
+from adsray.features.store.content import fetch
 from adsray.labels.files import read_file
 from adsray.media.inputs import find_videos
 

@@ -10,12 +10,11 @@ import transformers
 from PIL import Image
 
 from adsray.core.errors import AdsrayError
-from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.prepare import squeeze
-from adsray.features.prompts import prompt_embedder
-from adsray.features.recipe import PinnedEncoder, Recipe
+from adsray.features.decoding import squeeze
+from adsray.features.extractors.prompts import prompt_embedder
+from adsray.features.pipeline import Pipeline
+from adsray.features.recipe import EncoderConfig, FeaturesConfig, PinnedEncoder, Recipe
 from adsray.features.runtime.hub import load_model, load_pretrained, model_folder
-from adsray.features.stages import Extractor
 from adsray.media.decoding import VideoPass
 from tests.features.tiny import tiny_picture_model, tiny_video_model
 from tests.media.reading import pictures_of
@@ -28,8 +27,8 @@ def cosines(first, second):
 
 
 @pytest.fixture(scope="module")
-def ad(extractor, rendered_ad):
-    return extractor.features(rendered_ad[0])
+def ad(pipeline, rendered_ad):
+    return pipeline.features(rendered_ad[0])
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +38,13 @@ def decoded(rendered_ad):
 
 
 @torch.no_grad()
-def test_pictures(ad, decoded, recipe):
+def test_pictures(ad, decoded, recipe, rendered_ad):
     source = recipe.fused("picture")[0].source
     processor = transformers.SiglipImageProcessorPil.from_pretrained(model_folder(source))
     expected = load_model(source).get_image_features(**processor(decoded[0][::5], return_tensors="pt"))
-    assert cosines(ad.picture[::5], expected.pooler_output).min() > 0.99
+    with closing(Pipeline(recipe.model_copy(update={"picture_every_s": 0.5}), threads=2)) as dense:
+        assert cosines(dense.features(rendered_ad[0]).picture[::5], expected.pooler_output).min() > 0.99
+    assert cosines(ad.picture[::5], expected.pooler_output).min() > 0.95
 
 
 @torch.no_grad()
@@ -79,9 +80,9 @@ def test_prompts_share_the_space_of_the_pictures(ad, recipe):
     assert (ad.picture[-1] @ prompts.T).argmax() == 1
 
 
-def test_a_still_picture_is_one_clip(extractor, tmp_path):
+def test_a_still_picture_is_one_clip(pipeline, tmp_path):
     Image.fromarray(card()).save(tmp_path / "still.png")
-    still = extractor.features(tmp_path / "still.png")
+    still = pipeline.features(tmp_path / "still.png")
     assert (still.timeline.duration_s, len(still.picture), len(still.sound)) == (0, 1, 1)
 
 
@@ -90,8 +91,8 @@ def test_a_clip_encoder_sees_each_picture_amid_its_neighbours(tmp_path):
     source = tiny_video_model(tmp_path / "model")
     path = write_video(tmp_path / "pan.mp4", footage(0, 75, speed=4))
     recipe = Recipe.pin(FeaturesConfig(encoders={"motion": EncoderConfig(kind="clip", source=source)}))
-    with closing(Extractor(recipe, threads=1)) as extractor, VideoPass(path) as video:
-        encoded = extractor.features(path).picture
+    with closing(Pipeline(recipe, threads=1)) as pipeline, VideoPass(path) as video:
+        encoded = pipeline.features(path).picture
         pictures = np.stack([squeeze(picture, 32) for picture in pictures_of(video)])
     windows = pictures[(np.arange(6)[:, None] + np.arange(-2, 2)).clip(0, 5)]
     expected = load_model(source).get_video_features(torch.tensor(windows).movedim(-1, -3) / 127.5 - 1)
@@ -101,7 +102,7 @@ def test_a_clip_encoder_sees_each_picture_amid_its_neighbours(tmp_path):
 
 def test_a_key_follows_the_weights_and_not_their_place(tmp_path):
     def key(source):
-        return PinnedEncoder.pin("picture", EncoderConfig(kind="picture", source=str(source))).key
+        return PinnedEncoder.pin("picture", EncoderConfig(kind="picture", source=str(source))).fingerprint
 
     one, other = tiny_picture_model(tmp_path / "one", seed=1), tiny_picture_model(tmp_path / "other", seed=2)
     assert key(one) == key(shutil.copytree(one, tmp_path / "copy")) != key(other)

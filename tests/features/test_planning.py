@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from adsray.core import storage
 from adsray.features import store as store_module
-from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.filling import plan
-from adsray.features.recipe import TIMELINE, Recipe
+from adsray.features.pipeline import plan
+from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 from tests.bucket import moto_bucket
@@ -30,7 +29,11 @@ def nearly_done(tmp_path_factory):
         files.pipe({f"ads/in/{number:03}.mp4": b"video" for number in range(VIDEOS)})
         done = [Entry(*source, content=source.name) for source in find_videos(["s3://ads/in"])[1:]]
         files.pipe(
-            {f"ads/store/features/{key}/{e.content}.parquet": b"" for key in recipe.keys for e in done}
+            {
+                f"ads/store/features/{key}/{e.content}.parquet": b""
+                for key in recipe.keys.values()
+                for e in done
+            }
         )
         store = Store("s3://ads/store", create=True)
         store.record(done)
@@ -50,9 +53,14 @@ def requests(monkeypatch):
     return made
 
 
+def planned(*arguments):
+    tasks = plan(*arguments)
+    return [task for task in tasks if not task.missing], [task for task in tasks if task.missing]
+
+
 def test_planning_reads_the_index_and_listings_and_no_video(nearly_done, requests):
     store, recipe = nearly_done
-    done, jobs = plan(find_videos(["s3://ads/in"]), store, recipe)
+    done, jobs = planned(find_videos(["s3://ads/in"]), store, recipe)
     assert (len(done), [job.entry.name for job in jobs]) == (VIDEOS - 1, ["000.mp4"])
     assert [key.rpartition("/")[0] for method, key in requests if method == "get_object"] == ["store/index"]
     assert len(requests) < 10 + len(recipe.keys)
@@ -60,7 +68,7 @@ def test_planning_reads_the_index_and_listings_and_no_video(nearly_done, request
 
 def test_one_video_does_not_list_the_whole_store(nearly_done, requests):
     store, recipe = nearly_done
-    done, jobs = plan(find_videos(["s3://ads/in/007.mp4"]), store, recipe)
+    done, jobs = planned(find_videos(["s3://ads/in/007.mp4"]), store, recipe)
     assert (len(done), jobs) == (1, [])
     assert Counter(method for method, key in requests if "/features/" in key) == {
         "head_object": len(recipe.keys)
@@ -70,11 +78,11 @@ def test_one_video_does_not_list_the_whole_store(nearly_done, requests):
 @pytest.mark.parametrize("given_videos", ["s3://ads/in/009.mp4", "s3://ads/in/00[1-9].mp4"])
 def test_a_deleted_part_is_all_that_is_made_again(nearly_done, given_videos):
     store, recipe = nearly_done
-    part = f"{store.address}/features/{TIMELINE}/009.mp4.parquet"
+    part = f"{store.address}/features/{recipe.keys['timeline']}/009.mp4.parquet"
     storage.remove(part)
-    _, jobs = plan(find_videos([given_videos]), store, recipe)
+    _, jobs = planned(find_videos([given_videos]), store, recipe)
     storage.write_bytes(part, b"")
-    assert [(job.entry.name, job.missing) for job in jobs] == [("009.mp4", {TIMELINE})]
+    assert [(job.entry.name, job.missing) for job in jobs] == [("009.mp4", {"timeline"})]
 
 
 def row(address, content):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -11,22 +12,19 @@ from hypothesis import strategies as st
 from transformers import WhisperFeatureExtractor
 
 from adsray.core.errors import AdsrayError
-from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.extractors.sound import whisper_mel
+from adsray.features.extractors.sound import Mel
 from adsray.features.extractors.text import MAX_TOKENS, load_tokenizer
-from adsray.features.recipe import Recipe
-from adsray.features.runtime.cache import made_once
-from adsray.features.runtime.hub import load_pretrained
-from adsray.features.stages import get_ready
+from adsray.features.pipeline import Pipeline
+from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
+from adsray.features.runtime.hub import load_pretrained, made_once
 from tests.features.tiny import tiny_picture_model
 
 _EXTRACT = """
 import sys, pathlib
-from adsray.features.config import FeaturesConfig
-from adsray.features.recipe import Recipe
-from adsray.features.stages import Extractor
+from adsray.features.recipe import FeaturesConfig, Recipe
+from adsray.features.pipeline import Pipeline
 
-Extractor(Recipe.pin(FeaturesConfig()), threads=2).features(pathlib.Path(sys.argv[1]))
+Pipeline(Recipe.pin(FeaturesConfig()), threads=2).features(pathlib.Path(sys.argv[1]))
 print(*sys.modules)
 """
 
@@ -40,13 +38,13 @@ def test_the_spectrogram_is_whispers(tmp_path, bands, samples):
     sweep = np.sin(np.arange(samples) ** 2 / 3e5) + np.random.default_rng(0).normal(0, 0.01, samples)
     sound = sweep.astype(np.float32) / 2
     expected = theirs(sound, sampling_rate=16_000, return_tensors="np").input_features[0]
-    np.testing.assert_allclose(whisper_mel(str(tmp_path))(sound), expected, atol=1e-3)
+    np.testing.assert_allclose(Mel(str(tmp_path))(sound), expected, atol=1e-3)
 
 
 @pytest.fixture(scope="module")
 def tokenizers(recipe):
     [encoder] = recipe.fused("text")
-    return load_tokenizer(encoder), load_pretrained("AutoTokenizer", encoder.source)
+    return load_tokenizer(encoder.feature()), load_pretrained("AutoTokenizer", encoder.source)
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
@@ -58,12 +56,17 @@ def test_the_tokens_are_those_of_transformers(tokenizers, lines):
     assert [each.attention_mask for each in ours.encode_batch(lines)] == expected.attention_mask
 
 
-def test_encoders_that_are_ready_need_no_transformers(extractor, recipe, rendered_ad):
-    extractor.load(recipe.keys)
+def test_encoders_that_are_ready_need_no_transformers(pipeline, recipe, rendered_ad):
+    pipeline.warm_up_encoders(recipe.keys)
     ran = subprocess.run([sys.executable, "-c", _EXTRACT, rendered_ad[0]], capture_output=True, check=True)
     imported = set(ran.stdout.decode().split())
     assert imported & {"transformers", "ray", "scipy", "pyarrow"} == {"pyarrow"}
     assert b"Preparing" not in ran.stderr
+
+
+def get_ready(recipe):
+    with closing(Pipeline(recipe, threads=1)) as pipeline:
+        pipeline.warm_up_encoders(recipe.keys)
 
 
 def test_the_first_use_of_an_encoder_says_what_it_waits_for(tmp_path, monkeypatch, capsys):

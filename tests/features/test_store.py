@@ -6,14 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adsray.api.features import extract_sources
 from adsray.core.errors import VideoError
 from adsray.core.time import clip_count
-from adsray.features.config import EncoderConfig, FeaturesConfig
-from adsray.features.extraction import extract_missing
-from adsray.features.extractors.arrays import resample
-from adsray.features.filling import plan
-from adsray.features.local import extract_here
-from adsray.features.recipe import Recipe
+from adsray.features.pipeline import plan
+from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
+from adsray.features.spec import resample
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 from tests.features.tiny import tiny_picture_model
@@ -36,7 +34,7 @@ class Workplace:
 
     def extract(self, *encoders):
         self.recipe = Recipe.pin(FeaturesConfig(encoders={f"e{n}": each for n, each in enumerate(encoders)}))
-        return extract_missing(find_videos([self.videos]), self.store, self.recipe, extract_here)
+        return extract_sources(find_videos([self.videos]), self.store.address, self.recipe)
 
     def written(self):
         return {path: path.stat().st_mtime_ns for path in (self.folder / "store/features").rglob("*.parquet")}
@@ -50,7 +48,7 @@ def here(tmp_path):
 def test_later_runs_do_only_what_is_missing(here, encoders):
     here.extract(encoders[0])
     first = here.written()
-    assert plan(find_videos([here.videos]), here.store, here.recipe)[1] == []
+    assert not plan(find_videos([here.videos]), here.store, here.recipe)[0].missing
 
     shutil.copy(here.videos / "spot.mp4", here.videos / "同一个 ad.MP4")
     extraction = here.extract(encoders[0])
@@ -59,7 +57,7 @@ def test_later_runs_do_only_what_is_missing(here, encoders):
 
     [entry, _] = here.extract(*encoders).entries
     assert [path.parent.name for path, _ in here.written().items() - first.items()] == [
-        here.recipe.encoders[1].key
+        here.recipe.keys["e1"]
     ]
     assert here.store.features(entry, here.recipe).picture.shape == (4, 32)
 
@@ -102,9 +100,9 @@ def test_namesakes_from_separate_runs_are_told_apart(project):
 
 def test_missing_and_damaged_features_are_told_apart(project):
     first, second, *_ = project.store.videos()
-    (project.folder / f"store/features/timeline-1/{first.content}.parquet").unlink()
-    (project.folder / f"store/features/timeline-1/{second.content}.parquet").write_bytes(b"PAR1")
-    with pytest.raises(VideoError, match="lacks timeline-1"):
+    (project.folder / f"store/features/timeline-2/{first.content}.parquet").unlink()
+    (project.folder / f"store/features/timeline-2/{second.content}.parquet").write_bytes(b"PAR1")
+    with pytest.raises(VideoError, match="lacks timeline-2"):
         project.store.features(first, project.recipe)
     with pytest.raises(VideoError, match="is damaged"):
         project.store.features(second, project.recipe)

@@ -11,7 +11,7 @@ import torch
 
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.time import Span
-from adsray.features.config import FeaturesConfig
+from adsray.features.recipe import FeaturesConfig
 from adsray.interest.config import InterestConfig
 from adsray.interest.rater import Rater
 from adsray.training.loop import Loop

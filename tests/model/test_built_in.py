@@ -4,7 +4,7 @@ import pytest
 
 import adsray
 from adsray.core.errors import UsageError
-from adsray.features.stages import PrepareStage
+from adsray.features.pipeline import Pipeline
 from adsray.model.folder import BUILT_IN
 from adsray.model.model import Model
 from tests.conftest import ROOT
@@ -39,7 +39,7 @@ def test_it_needs_no_option_and_a_second_format_decodes_nothing(rendered_ad, tmp
     assert scores_of("end_card", analysis)[-1] > max(0.5, scores_of("end_card", analysis)[0])
     assert 0 < analysis.interestingness < 1
 
-    monkeypatch.delattr(PrepareStage, "run")
+    monkeypatch.delattr(Pipeline, "decode")
     assert adsray.analyze(folder / "b.mp4", out=tmp_path / "b.vtt") == [analysis]
     assert (tmp_path / "b.vtt").read_text().startswith("WEBVTT")
 

@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 
 from adsray.distributed.serve import Settings
 from adsray.serving.app import create_app
-from adsray.serving.decoding import Decoding
+from adsray.serving.decoding import DecoderPool
 from tests.media.videos import footage, write_video
 from tests.serve.local import LocalBackend, result_in_python, tiny_model
 
@@ -23,7 +23,7 @@ def video(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def decoding():
-    with closing(Decoding(threads=2)) as started:
+    with closing(DecoderPool(threads=2)) as started:
         yield started
 
 

@@ -9,14 +9,13 @@ import numpy as np
 from adsray.analysis.analyzer import analyze_ad
 from adsray.distributed.serve import Settings
 from adsray.distributed.serve.metrics import Metrics
-from adsray.features.config import EncoderConfig, FeaturesConfig
 from adsray.features.extractors.colour import colour_histogram
-from adsray.features.recipe import Recipe
-from adsray.features.stages import Extractor
+from adsray.features.pipeline import Pipeline
+from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
 from adsray.model.model import Model
 from adsray.serving.app import create_app
-from adsray.serving.decoding import Decoding
-from adsray.serving.inference import Inferring
+from adsray.serving.decoding import DecoderPool
+from adsray.serving.inference import Predictor
 from tests.features.tiny import tiny_picture_model
 from tests.made_up import WIDTH
 
@@ -37,15 +36,15 @@ def tiny_model(trained_project, folder, seed=0):
 class LocalBackend(Metrics):
     def __init__(self, model, decode):
         super().__init__()
-        self.inferring = Inferring(model, decode, threads=2)
-        self.answer = self.inferring.answer
-        self.close = self.inferring.close
+        self.predictor = Predictor(model, decode, threads=2)
+        self.answer = self.predictor.answer
+        self.close = self.predictor.close
 
     def keep(self, content):
         return partial(bytes, content)
 
     async def identity(self):
-        return self.inferring.identity
+        return self.predictor.identity
 
     async def is_ready(self):
         return True
@@ -53,14 +52,17 @@ class LocalBackend(Metrics):
 
 @contextmanager
 def local_app(model, key=None, **settings):
-    with closing(Decoding(threads=1)) as decoding, closing(LocalBackend(model, decoding.decode)) as backend:
+    with (
+        closing(DecoderPool(threads=1)) as decoding,
+        closing(LocalBackend(model, decoding.decode)) as backend,
+    ):
         yield create_app(backend, Settings(**settings), key)
 
 
 def result_in_python(model, video):
     """What the endpoint should give, by the path that `adsray analyze` takes."""
-    with closing(Extractor(model.recipe, threads=1)) as extractor:
-        return analyze_ad(video.name, extractor.features(video), model).model_dump(mode="json")
+    with closing(Pipeline(model.recipe, threads=1)) as pipeline:
+        return analyze_ad(video.name, pipeline.features(video), model).model_dump(mode="json")
 
 
 def verdict(response):

@@ -17,7 +17,7 @@ from adsray.core import storage
 from adsray.demo.tour import free_port
 from adsray.distributed.cluster import environment, ray_running
 from adsray.distributed.serve import KEY_VARIABLE
-from adsray.serving.plans import identity_of
+from adsray.serving.inference import identity_of
 from tests.bucket import moto_bucket
 from tests.deployment.tools import load
 from tests.serve.local import result_in_python, tiny_model, verdict
@@ -149,7 +149,9 @@ def test_a_model_that_cannot_load_leaves_the_old_one_serving(served, model):
     serving = served.call("GET", "/v1/model").json()["id"]
     storage.write_bytes("s3://ads/damaged/model.json", b"{")
     [encoder] = model.recipe.encoders
-    elsewhere = model.recipe.model_copy(update={"encoders": (encoder.model_copy(update={"key": "other"}),)})
+    elsewhere = model.recipe.model_copy(
+        update={"encoders": (encoder.model_copy(update={"fingerprint": "other"}),)}
+    )
     replace(model, recipe=elsewhere).save("s3://ads/other-encoder")
 
     with served.under_load(pause_s=0.5) as responses:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from adsray.model.model import Model
-from adsray.serving.plans import identity_of, plans_for
+from adsray.serving.inference import _routes, identity_of
 from tests.media.videos import footage, write_song_with_cover
 from tests.serve.local import LocalBackend, verdict
 
@@ -43,10 +43,7 @@ def test_each_part_alone_agrees_with_the_whole(client, video, expected):
 
 
 def test_interestingness_alone_reads_no_captions_and_no_sound():
-    order = plans_for(Model.load())["interestingness"].order
-    assert order.picture_sizes
-    assert not (order.captions)
-    assert not (order.sound)
+    assert _routes(Model.load())["interestingness"].features == {"timeline", "colour", "picture"}
 
 
 def test_a_picture_is_rated(client):

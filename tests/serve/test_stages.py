@@ -12,7 +12,7 @@ import pytest
 from ray.serve.config import AutoscalingConfig
 
 from adsray.distributed.serve.scaling import LOAD, by_requests_in_work
-from adsray.features.extractors.picture import PictureRun
+from adsray.features.extractors.picture import PictureEncoder
 from adsray.serving import decoding as decoding_module
 from adsray.serving.jobs import Job, Upload
 from tests.serve.local import LocalBackend
@@ -63,7 +63,7 @@ async def test_bad_and_cancelled_requests_harm_no_other_and_leave_no_file(
     others = asyncio.gather(
         *(result_of(backend, job_of(each)) for each in [good[:-500], good, b"noise", good])
     )
-    await until(lambda: len(held.asked) == backend.inferring.working_on == 2)
+    await until(lambda: len(held.asked) == backend.predictor.working_on == 2)
     assert len(open_files_in(tmp_path)) == 2
 
     running[0].cancel()  # While it is decoded.
@@ -73,7 +73,7 @@ async def test_bad_and_cancelled_requests_harm_no_other_and_leave_no_file(
     results = [await running[1], *await others]
 
     assert [result == expected for result in results] == [True, False, True, False, True]
-    assert (len(held.asked), backend.inferring.working_on) == (2, 0)
+    assert (len(held.asked), backend.predictor.working_on) == (2, 0)
     await until(lambda: not open_files_in(tmp_path))
     assert not any(tmp_path.iterdir())
 
@@ -81,9 +81,9 @@ async def test_bad_and_cancelled_requests_harm_no_other_and_leave_no_file(
 @pytest.mark.anyio
 async def test_a_video_that_nobody_waits_for_is_ended_with_its_process(model, video, expected, monkeypatch):
     monkeypatch.setattr(decoding_module, "GRACE_S", -1)
-    decoding, held = decoding_module.Decoding(threads=1), HeldBack()
+    decoding, held = decoding_module.DecoderPool(threads=1), HeldBack()
     with closing(decoding), closing(LocalBackend(model, decoding.decode)) as backend:
-        child = decoding._sandboxes[0]._child
+        child = decoding._sandboxes._all[0]._child
         dropped = asyncio.create_task(backend.answer(job_of(video.read_bytes(), held)))
         await until(lambda: held.asked)
         dropped.cancel()
@@ -95,15 +95,15 @@ async def test_a_video_that_nobody_waits_for_is_ended_with_its_process(model, vi
 
 @pytest.mark.anyio
 async def test_an_encoder_that_fails_costs_that_video(backend, video, expected, monkeypatch):
-    def full(_):
+    def full(*_):
         raise MemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(PictureRun, "finish", full)
+        patch.setattr(PictureEncoder, "compute", full)
         assert (await result_of(backend, job_of(video.read_bytes())))["error"]["code"] == "crashed"
-    assert backend.inferring.crashes_in_a_row == 1
+    assert backend.predictor.crashes_in_a_row == 1
     assert await result_of(backend, job_of(video.read_bytes())) == expected
-    assert backend.inferring.crashes_in_a_row == 0
+    assert backend.predictor.crashes_in_a_row == 0
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The endpoint on Ray Serve.
 
-    Endpoint ──job──▶ Inference ──job and order──▶ Decoder
+    Endpoint ──job──▶ Inference ──job and needs──▶ Decoder
       HTTP             encoders, model ◀──pictures, as they are decoded──┘
 
 Only Inference knows the model, and one of its replicas takes a request from start to end.

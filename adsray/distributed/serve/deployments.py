@@ -9,8 +9,7 @@ from ray.serve.exceptions import RayServeException
 
 from adsray.core.errors import AdsrayError
 from adsray.distributed.serve.replicas import Decoder, Endpoint, Inference
-from adsray.distributed.serve.scaling import by_requests_in_work
-from adsray.features.runtime import MOST_THREADS
+from adsray.distributed.serve.scaling import MOST_THREADS, by_requests_in_work
 from adsray.serving.refusals import RETRY_AFTER_S
 from adsray.serving.settings import Settings
 

@@ -28,57 +28,56 @@ from adsray.serving.schemas import Identity
 from adsray.serving.settings import Settings, check_guarded, key_in_environment
 
 if TYPE_CHECKING:
-    from adsray.features.prepare import Order
-    from adsray.media.types import Reader
+    from adsray.features.decoding import Needs
     from adsray.model.model import Model
-    from adsray.serving.decoding import Progress
+    from adsray.serving.decoding import Piece
 
 _GONE = (RayActorError, ObjectLostError, DeploymentUnavailableError, BackPressureError)
 
 
 class Decoder:
     def __init__(self) -> None:
-        from adsray.serving.decoding import Decoding
+        from adsray.serving.decoding import DecoderPool
 
         internals.keep_replica_on_its_nodes_address()
-        self._decoding = Decoding(_threads())
+        self._decoders = DecoderPool(_threads())
 
-    async def decode(self, video: Video, order: Order, reader: Reader) -> AsyncGenerator[Progress, None]:
-        async with aclosing(self._decoding.decode(video, order, reader)) as stream:
-            async for progress in stream:
-                yield progress
+    async def decode(self, video: Video, needs: Needs) -> AsyncGenerator[Piece, None]:
+        async with aclosing(self._decoders.decode(video, needs)) as stream:
+            async for piece in stream:
+                yield piece
 
 
 class Inference:
     def __init__(self, model: Model, decoder: Any) -> None:
-        from adsray.serving.inference import Inferring
+        from adsray.serving.inference import Predictor
 
         internals.keep_replica_on_its_nodes_address()
         self._decoder = decoder.options(stream=True)
-        self._inferring = Inferring(model, self._decode, _threads())
+        self._predictor = Predictor(model, self._decode, _threads())
 
     async def answer(self, job: Job) -> Answer | None:
         """None if the decoder was lost."""
         with suppress(*_GONE):
-            return await self._inferring.answer(job)
+            return await self._predictor.answer(job)
         return None
 
     async def identity(self) -> Identity:
-        return self._inferring.identity
+        return self._predictor.identity
 
     async def check_health(self) -> None:
         """After some of CUDA's errors, only a new process can use the GPU again."""
-        if self._inferring.crashes_in_a_row >= 3:
+        if self._predictor.crashes_in_a_row >= 3:
             raise RuntimeError("encoding fails for every video")
 
     async def record_autoscaling_stats(self) -> dict[str, float]:
-        return {scaling.LOAD: self._inferring.working_on}
+        return {scaling.LOAD: self._predictor.working_on}
 
-    async def _decode(self, video: Video, order: Order, reader: Reader) -> AsyncGenerator[Progress, None]:
-        stream = self._decoder.decode.remote(video, order, reader)
+    async def _decode(self, video: Video, needs: Needs) -> AsyncGenerator[Piece, None]:
+        stream = self._decoder.decode.remote(video, needs)
         try:
-            async for progress in stream:
-                yield progress
+            async for piece in stream:
+                yield piece
         except (asyncio.CancelledError, GeneratorExit):
             stream.cancel()
             raise
@@ -149,4 +148,4 @@ def _threads() -> int:
     if reserved >= 1:
         return int(reserved)
     [node] = (node for node in ray.nodes() if node["NodeID"] == context.get_node_id())
-    return max(min(int(node["Resources"].get("CPU", 0)), usable_threads()), 1)
+    return max(min(int(node["Resources"].get("CPU", 0)), usable_threads(), scaling.MOST_THREADS), 1)

@@ -4,6 +4,8 @@ from typing import Any
 
 from ray.serve.config import AutoscalingContext
 
+MOST_THREADS = 8
+"""Of a replica that shares its node's cores."""
 LOAD = "working_on"
 
 

@@ -1,7 +1,6 @@
 """What a report holds: the results, and as many pictures as its size allows."""
 
 import base64
-import queue
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -11,7 +10,7 @@ from adsray.analysis.facts import keyframe_in
 from adsray.core.errors import VideoError
 from adsray.core.progress import progress_bar, say
 from adsray.core.results import Analysis, Failure, Result
-from adsray.core.sandbox import Sandbox
+from adsray.core.sandbox import Sandbox, Sandboxes
 from adsray.core.time import split_at
 from adsray.export.report import to_json
 from adsray.export.report.footage import Footage
@@ -71,18 +70,13 @@ def _budget(ads: Sequence[Analysis], text_bytes: int) -> Budget:
 
 def _all_media(ads: Sequence[Analysis], budget: Budget) -> list[Json]:
     workers = min(usable_threads(), len(ads))
-    idle: queue.SimpleQueue[Sandbox] = queue.SimpleQueue()
 
     def media_of(ad: Analysis) -> Json:
-        sandbox = idle.get()
-        try:
+        with sandboxes.borrowed() as sandbox:
             return _media(ad, sandbox, budget)
-        finally:
-            idle.put(sandbox)
 
     with ExitStack() as stack:
-        for _ in range(workers):
-            idle.put(stack.enter_context(closing(Sandbox())))
+        sandboxes = stack.enter_context(closing(Sandboxes(workers)))
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # Ctrl-C waits for no decoder.
         return list(progress_bar("Key frames", pool.map(media_of, ads), len(ads)))

@@ -9,8 +9,9 @@ from pathlib import Path
 from adsray.core.errors import AdsrayError, VideoError
 from adsray.core.results import Analysis
 from adsray.core.sandbox import Sandbox
-from adsray.core.storage import cache_folder, opened, write_bytes
-from adsray.features.filling import content_of, fetch
+from adsray.core.storage import cache_folder, opened
+from adsray.features.runtime.hub import keep_in_cache
+from adsray.features.store.content import content_of, fetch
 from adsray.media.playable import write_playable
 from adsray.media.previews import previews
 
@@ -76,8 +77,7 @@ class Footage:
         return b""
 
     def _keep(self, name: str, content: bytes) -> bytes:
-        with suppress(AdsrayError):  # A full or read-only cache only makes the next report slower.
-            write_bytes(self._in_cache(name), content)
+        keep_in_cache(self._in_cache(name), content)
         return content
 
     def _in_cache(self, name: str) -> Path:

@@ -2,38 +2,36 @@
 
 import io
 from pathlib import PurePosixPath
+from typing import ClassVar
 
 import numpy as np
 
 from adsray.core import storage
 from adsray.core.arrays import Floats
 from adsray.core.errors import VideoError
-from adsray.core.time import CLIP_S, clip_count
+from adsray.features.spec import Encoder, Modality, Video
 
 
-def import_array(folder: str, video_name: str, duration_s: float) -> Floats:
-    """The array of `a/spot.mp4` is `a/spot.mp4.npy` or `a/spot.npy`, shaped [steps, width]."""
-    names = [f"{video_name}.npy", str(PurePosixPath(video_name).with_suffix(".npy"))]
-    address = next(filter(storage.exists, (storage.join(folder, name) for name in names)), None)
-    if address is None:
-        raise VideoError("missing_array", f"{folder} has neither {names[0]} nor {names[1]}")
-    try:
-        steps = np.lib.format.read_array(io.BytesIO(storage.read_bytes(address)), allow_pickle=False)
-    except (ValueError, EOFError) as error:
-        raise VideoError("bad_array", f"{address} is not a .npy file of numbers: {error}") from error
-    if steps.ndim != 2 or steps.size == 0 or steps.dtype.kind not in "fiu":
-        found = f"{steps.dtype} {list(steps.shape)}"
-        raise VideoError("bad_array", f"{address} holds {found}, not numbers shaped [steps, width]")
-    if not (np.abs(steps.astype(np.float32)) <= np.finfo(np.float16).max).all():
-        raise VideoError("bad_array", f"{address} holds NaN, or numbers beyond ±65504")
-    return resample(steps.astype(np.float32), duration_s)
+class PictureArrays(Encoder):
+    modality: ClassVar[Modality] = "picture"
+    needs_source = is_imported = True
+
+    def identity(self) -> str:
+        """Arrays come without their weights, so the user's name for them stands in."""
+        return self.name
+
+    def compute(self, video: Video) -> Floats:
+        """The array of `a/spot.mp4` is `a/spot.mp4.npy` or `a/spot.npy`."""
+        names = [f"{video.name}.npy", str(PurePosixPath(video.name).with_suffix(".npy"))]
+        address = next(filter(storage.exists, (storage.join(self.source, name) for name in names)), None)
+        if address is None:
+            raise VideoError("missing_array", f"{self.source} has neither {names[0]} nor {names[1]}")
+        try:
+            steps = np.lib.format.read_array(io.BytesIO(storage.read_bytes(address)), allow_pickle=False)
+            return steps.astype(np.float32, casting="same_kind")
+        except (ValueError, TypeError, EOFError) as error:
+            raise VideoError("bad_array", f"{address} is not a .npy file of numbers: {error}") from error
 
 
-def resample(steps: Floats, duration_s: float) -> Floats:
-    """Linear interpolation at the clips' middles, of steps that are spread evenly over the video."""
-    middles_s = (np.arange(clip_count(duration_s)) + 0.5) * CLIP_S
-    positions = (middles_s / max(duration_s, CLIP_S) * len(steps) - 0.5).clip(0, len(steps) - 1)
-    before = positions.astype(int)
-    after = np.minimum(before + 1, len(steps) - 1)
-    share = (positions - before)[:, None]
-    return steps[before] * (1 - share) + steps[after] * share
+class SoundArrays(PictureArrays):
+    modality = "sound"

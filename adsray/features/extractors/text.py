@@ -8,27 +8,34 @@ from tokenizers import Tokenizer
 
 from adsray.core.arrays import Floats, Ints
 from adsray.core.errors import AdsrayError
-from adsray.features.recipe import PinnedEncoder
-from adsray.features.runtime import Runtime
-from adsray.features.runtime.cache import made_once
-from adsray.features.runtime.cpu import Network
-from adsray.features.runtime.hub import load_pretrained
+from adsray.features.runtime import Network, Runtime
+from adsray.features.runtime.hub import load_pretrained, made_once, model_digest
+from adsray.features.spec import Encoder, Video
 
 MAX_TOKENS = 48
 _BATCH_SIZE = 16
 
 
-class TextEncoder:
-    def __init__(self, encoder: PinnedEncoder, runtime: Runtime) -> None:
+class TextEncoder(Encoder):
+    modality = "text"
+    needs_source = True
+
+    def identity(self) -> object:
+        return model_digest(self.source), (1, "captions-1")
+
+    def load(self, runtime: Runtime) -> None:
         def build() -> Any:
             from adsray.features.extractors.networks import TextNetwork
 
-            return TextNetwork(encoder.source)
+            return TextNetwork(self.source)
 
-        self._tokenizer = load_tokenizer(encoder)
+        self._tokenizer = load_tokenizer(self)
         # Lines of two lengths, or tracing would drop the mask as needless.
         example = self._tokens(["a", "a longer line"])
-        self._submit = runtime.load(Network(encoder.source, encoder.key, build, example, free_axes=2))
+        self._submit = runtime.load(Network(self.source, self.fingerprint, build, example, free_axes=2))
+
+    def compute(self, video: Video) -> Floats:
+        return self.encode([caption.text for caption in video.features["captions"].captions])
 
     def encode(self, lines: list[str]) -> Floats:
         if not lines:
@@ -47,7 +54,7 @@ class TextEncoder:
         return [np.array(ids, np.int64), np.array(mask, np.int64)]
 
 
-def load_tokenizer(encoder: PinnedEncoder, *, full_length: bool = False) -> Tokenizer:
+def load_tokenizer(encoder: Encoder, *, full_length: bool = False) -> Tokenizer:
     """As `transformers` sets it up, which may differ from the model's own tokenizer.json, if it has one."""
 
     def save(folder: Path) -> None:
@@ -63,4 +70,4 @@ def load_tokenizer(encoder: PinnedEncoder, *, full_length: bool = False) -> Toke
         tokenizer.enable_truncation(length or MAX_TOKENS, direction=whole.truncation_side)
         (folder / "tokenizer.json").write_bytes(tokenizer.to_str().encode())
 
-    return Tokenizer.from_file(str(made_once(f"tokenizers/{encoder.key}", save) / "tokenizer.json"))
+    return Tokenizer.from_file(str(made_once(f"tokenizers/{encoder.fingerprint}", save) / "tokenizer.json"))

@@ -1,10 +1,12 @@
-"""Runs networks on a CPU with OpenVINO, which takes bf16 where the CPU has it and fp32 elsewhere.
+"""Runs networks on a CPU with OpenVINO: in int8 on x86 where a network allows it, else in bf16 or fp32.
 
 A network is converted once, and compiled once for each kind of CPU. Both results are cached, so a
 later process maps one file into memory, and imports neither PyTorch nor `transformers` for it.
 """
 
 import functools
+import os
+import platform
 import sys
 import threading
 import warnings
@@ -18,11 +20,11 @@ from numpy.typing import NDArray
 from adsray.core.arrays import Floats
 from adsray.core.errors import AdsrayError
 from adsray.core.progress import say
-from adsray.features.runtime.cache import made_once
-from adsray.features.runtime.hub import digest
+from adsray.features.runtime.hub import digest, made_once
 from adsray.features.runtime.int8 import quantize
 
 Forward = Callable[..., Floats]
+_ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 
 class Network(NamedTuple):
@@ -32,9 +34,10 @@ class Network(NamedTuple):
     key: str
     build: Callable[[], Any]
     example: Sequence[NDArray[Any]]
-    free_axes: int = 1
+    free_axes: int = 0
     """Inputs will be shaped like `example`, but for this many first axes."""
     allow_int8: bool = False
+    """For a Transformer with no free axes."""
 
 
 def import_openvino() -> Any:
@@ -72,7 +75,14 @@ class _Forward:
 
 
 def _settings(threads: int) -> dict[str, object]:
-    return {"NUM_STREAMS": threads, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    # On Arm the default is fp16, which some networks overflow.
+    precision = {} if _ON_X86 else {"INFERENCE_PRECISION_HINT": "f32"}
+    return {
+        "NUM_STREAMS": threads,
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+        **precision,
+    }
 
 
 def _compile(model: Any) -> Any:
@@ -80,17 +90,17 @@ def _compile(model: Any) -> Any:
 
 
 def _compiled(network: Network) -> Path:
-    # Without VNNI, x86 gains little from int8, and its 16-bit sums overflow.
-    int8 = network.allow_int8 and not _abilities().isdisjoint({"avx512_vnni", "avx_vnni"})
+    int8 = network.allow_int8 and _ON_X86
     version = import_openvino().__version__.partition("-")[0]
-    name = f"openvino/{network.key}-{'int8' if int8 else 'float'}-{version}"
+    name = f"openvino/{network.key}-{'int7' if int8 else 'float'}-{network.free_axes}-{version}"
 
     def export(folder: Path) -> None:
         say(f"Preparing {network.source} for this CPU. That is done once.")
         converted = made_once(name, lambda target: _convert(network, target / "model.xml", int8=int8))
         (folder / "model.blob").write_bytes(_compile(converted / "model.xml").export_model().getbuffer())
 
-    return made_once(f"{name}-{digest(*sorted(_abilities()))[:8]}", export) / "model.blob"
+    ceiling = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA")
+    return made_once(f"{name}-{digest(ceiling, *sorted(_abilities()))[:8]}", export) / "model.blob"
 
 
 def _convert(network: Network, file: Path, *, int8: bool) -> None:

@@ -1,9 +1,11 @@
-"""Finds pretrained models on disk, downloads those that are not, and tells them apart."""
+"""Finds or downloads pretrained models, tells them apart, and caches what is derived from them."""
 
 import functools
 import hashlib
 import json
+import tempfile
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,14 @@ from adsray.core import storage
 from adsray.core.errors import AdsrayError
 from adsray.core.progress import say
 
+PICTURE_MODEL = "google/siglip2-base-patch16-224"
+SOUND_MODEL = "openai/whisper-tiny"
+TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_REVISIONS = {
+    PICTURE_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    SOUND_MODEL: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    TEXT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 # Never *.bin: loading those runs pickle.
 _DOWNLOADED = ["*.json", "model*.safetensors", "*.txt", "*.model"]
 _SETTINGS = ["config.json", "preprocessor_config.json", "tokenizer.json", "vocab.txt"]
@@ -22,23 +32,27 @@ def model_folder(source: str) -> Path:
     """A model that is already here is used as it is, so the hub cannot change it under a store."""
     folder = Path(source)
     if not folder.is_dir():
-        folder = _from_hub(source)
+        name, _, revision = source.partition("@")
+        folder = _from_hub(name, revision or _REVISIONS.get(name))
     if not any(folder.glob("*.safetensors")):
         raise AdsrayError(f"the encoder {source} has no weights in safetensors format")
     return folder
 
 
-def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
+def _from_hub(name: str, revision: str | None) -> Path:
+    """The hub's client knows a partial snapshot only by the repository's listing, which it may lack."""
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
+    download = functools.partial(snapshot_download, name, allow_patterns=_DOWNLOADED)
+    local = None
+    with suppress(OSError, ValueError, CachedRepoTreeNotFoundError):
+        local = Path(download(revision=revision, local_files_only=True))
+        get_cached_repo_tree(name, revision=revision)
+        return local
+    say(f"Downloading {name}. That is done once.")
     try:
-        with suppress(LocalEntryNotFoundError):
-            folder = Path(snapshot_download(name, allow_patterns=_DOWNLOADED, local_files_only=True))
-            if any(folder.glob("*.safetensors")):
-                return folder
-        say(f"Downloading {name}. That is done once.")
-        return Path(snapshot_download(name, allow_patterns=_DOWNLOADED))
+        return Path(download(revision=local.name if local else revision))
     except (OSError, ValueError) as error:
         raise AdsrayError(f"the encoder {name} is not a folder and cannot be downloaded: {error}") from error
 
@@ -58,12 +72,46 @@ def model_digest(source: str) -> str:
     return digest(*(_remembered_digest(file) for file in files if file.exists()))
 
 
+def source_digest(source: str) -> str:
+    """Of a file, or of a folder's files. Any other name stands for itself."""
+    path = Path(source)
+    if not (source and path.exists()):
+        return source
+    return digest(*(_remembered_digest(file) for file in [path, *sorted(path.rglob("*"))] if file.is_file()))
+
+
 def _remembered_digest(file: Path) -> str:
     status = file.stat()
     memo = storage.cache_folder() / "digests" / digest(file.resolve(), status.st_size, status.st_mtime_ns)
-    if not memo.exists():
-        storage.write_bytes(memo, file_digest(file).encode())
-    return memo.read_text("ascii")
+    with suppress(OSError):
+        return memo.read_text("ascii")
+    keep_in_cache(memo, (found := file_digest(file)).encode())
+    return found
+
+
+def keep_in_cache(file: Path, content: bytes) -> None:
+    with suppress(AdsrayError):  # A full or read-only cache only makes the next command slower.
+        storage.write_bytes(file, content)
+
+
+def made_once(name: str, fill: Callable[[Path], None]) -> Path:
+    """The cache's folder of that name. One process fills it, whole or not at all, while others wait."""
+    folder = storage.cache_folder() / name
+    if folder.exists():
+        return folder
+    from filelock import FileLock
+
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():
+                (partial := Path(scratch, "partial")).mkdir()
+                fill(partial)
+                partial.rename(folder)
+    except OSError as error:
+        advice = "Set ADSRAY_CACHE to a folder with room"
+        raise AdsrayError(f"{folder} cannot be written: {error.strerror or error}. {advice}") from error
+    return folder
 
 
 def file_digest(file: Path) -> str:

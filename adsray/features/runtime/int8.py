@@ -3,6 +3,9 @@
 Plain int8 ruins a vision Transformer, whose activations have a few huge channels and a few huge
 tokens. So each token gets a scale of its own at run time, and the channels are first mixed by an
 orthogonal Hadamard matrix, which spreads the outliers and is undone in the weights.
+
+Each layer becomes a 1 × 1 convolution, since OpenVINO has a fast int8 kernel on AVX2 for that and none for a
+matrix product. Weights have 7 bits, which the 16-bit sums of CPUs without VNNI can hold.
 """
 
 from collections import defaultdict
@@ -14,19 +17,23 @@ import numpy as np
 from adsray.core.arrays import Floats
 
 _BLOCK = 32
+_LARGEST_WEIGHT = 63
+_POINTWISE = [1, 1], [0, 0], [0, 0], [1, 1]
+"""Strides, padding before and after, and dilations."""
 _MIXING = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / _BLOCK**0.5).astype(np.float32)
 
 
 def quantize(model: Any, ops: Any) -> None:
-    """Rewrite `model` in place, with the operations of the OpenVINO opset `ops`."""
+    """Rewrite `model` in place, with the OpenVINO opset `ops`. Its shapes must be fixed."""
     layers_by_input = defaultdict(list)
     for node in model.get_ordered_ops():
-        if (weights := _linear_weights(node)) is not None:
+        if (weights := _linear_weights(node)) is not None and node.output(0).partial_shape.is_static:
             layers_by_input[node.input_value(0)].append((node, weights))
     for tokens, layers in layers_by_input.items():
         quantized, token_scales = _quantized_tokens(tokens, ops)
         for node, weights in layers:
-            product = ops.matmul(quantized, _quantized_weights(weights, ops), False, True)
+            product = ops.convolution(quantized, _quantized_weights(weights, ops), *_POINTWISE)
+            product = ops.reshape(ops.transpose(product, [0, 2, 3, 1]), list(node.output(0).shape), False)
             node.output(0).replace(ops.multiply(product, token_scales).output(0))
 
 
@@ -41,16 +48,19 @@ def _linear_weights(node: Any) -> Floats | None:
 
 
 def _quantized_tokens(tokens: Any, ops: Any) -> tuple[Any, Any]:
+    """The tokens as an image [1, channels, tokens, 1], and their scales."""
+    *leading, channels = tokens.shape
     blocks = ops.matmul(ops.reshape(tokens, [-1, _BLOCK], False), _MIXING, False, False)
-    mixed = ops.reshape(blocks, ops.shape_of(tokens), False)
+    mixed = ops.reshape(blocks, [1, -1, 1, channels], False)
     # Two reductions are faster than one over absolute values, which would first have to be written out.
     largest = ops.maximum(ops.reduce_max(mixed, [-1], True), ops.negative(ops.reduce_min(mixed, [-1], True)))
     scales = ops.maximum(largest, np.float32(1e-12))
     low, high = np.float32(-128 / 127), np.float32(1)
-    return ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, low, high, 256), scales
+    quantized = ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, low, high, 256)
+    return ops.transpose(quantized, [0, 3, 1, 2]), ops.reshape(scales, [*leading, 1], False)
 
 
 def _quantized_weights(weights: Floats, ops: Any) -> Any:
-    mixed = (weights.reshape(-1, _BLOCK) @ _MIXING).reshape(weights.shape)
-    scales = np.abs(mixed).max(1, keepdims=True).clip(min=1e-12) / 127
+    mixed = (weights.reshape(-1, _BLOCK) @ _MIXING).reshape(*weights.shape, 1, 1)
+    scales = np.abs(mixed).max(1, keepdims=True).clip(min=1e-12) / _LARGEST_WEIGHT
     return ops.multiply(ops.convert(np.round(mixed / scales).astype(np.int8), "f32"), scales)

@@ -32,6 +32,7 @@ from adsray.core.formats import Format
 from adsray.core.outputs import Outputs, digest_of
 from adsray.core.results import Scene
 from adsray.core.tables import to_csv
+from adsray.features.recipe import Recipe
 from adsray.model import folder as model_folder
 from adsray.model.model import Model
 from adsray.training.config import Config
@@ -86,12 +87,14 @@ class SweepFolder:
         return saved
 
     @contextmanager
-    def running(self, conditions: Mapping[str, Any]) -> Iterator[None]:
+    def running(self, conditions: Mapping[str, Any], recipe: Recipe | None = None) -> Iterator[None]:
         """Begin, or go on if the trials that are here ran under the same conditions."""
         conditions, saved = to_jsonable_python(conditions), self.check()
         before = saved.get("conditions", {})
         if "settings" in before:
             before["settings"] = _with_later_settings(before["settings"])
+        if recipe and recipe.is_met_by(before.get("features", ())):  # A mended feature keeps its meaning.
+            before["features"] = conditions["features"]
         if changed := [name for name in conditions if conditions[name] != before.get(name)]:
             if before and (saved.get("owner") or self.trials()) and not self._outputs.overwrite:
                 raise AdsrayError(

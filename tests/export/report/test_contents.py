@@ -8,7 +8,7 @@ from adsray.core.errors import VideoError
 from adsray.core.results import Failure
 from adsray.core.sandbox import Sandbox
 from adsray.export.report import contents, to_html
-from adsray.features.filling import content_of
+from adsray.features.store.content import content_of
 from tests.export.report.ads import data_in, result
 from tests.media.videos import numbered, write_video
 

@@ -2,18 +2,22 @@
 
     store.json                       the format version
     index/<time>-<random>.parquet    a row a video: its content's digest, or why it failed
-    features/<key>/<digest>.parquet  one part of one video
+    features/<key>/<digest>.parquet  one feature of one video
 
 No file is ever changed in place, so any number of writers can share a store. Old files of the index
 are merged into one, which is written before they are removed.
 """
 
+import functools
 import io
+import logging
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple, Self
 
 import pyarrow as pa
@@ -24,13 +28,17 @@ from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.core.formats import Format
 from adsray.core.outages import OutageError
 from adsray.features.ad import AdFeatures
-from adsray.features.parts import Parts, assemble
+from adsray.features.extractors.scanned import TimelineFeature
 from adsray.features.recipe import Recipe
 from adsray.media.inputs import Source, named_apart
+
+logger = logging.getLogger(__name__)
 
 FORMAT = Format("feature store", "store.json", version=1)
 PARALLEL_READS = 16
 MOST_INDEX_FILES = 64
+_LISTED_PER_LOOKUP = 100
+"""A bucket lists about this many files in the time that it takes to look one up."""
 _SETTLED_NS = 600 * 10**9
 """After this long, no other writer still adds a file that sorts before."""
 
@@ -46,6 +54,13 @@ class Entry(NamedTuple):
     error_code: str | None = None
     error_message: str | None = None
     duration_s: float | None = None
+
+    @classmethod
+    def of(cls, source: Source, known: Self | None) -> Self:
+        """With its content, if the video is as it was."""
+        if known and (known.size, known.stamp) == (source.size, source.stamp):
+            return cls(*source, content=known.content, duration_s=known.duration_s)
+        return cls(*source)
 
     @property
     def error(self) -> VideoError | None:
@@ -87,11 +102,25 @@ class Store:
                 self._write_index(f"{stems[-1]}_merged", self._entries_in(stems).values())
                 list(pool.map(storage.remove, [storage.join(self.address, _index_path(s)) for s in stems]))
 
-    def videos(self) -> list[Entry]:
-        """The entries, by distinct names. A video that has moved, and so is here twice, counts once."""
-        entries = {(entry.name, entry.content): entry for entry in self.entries().values()}.values()
-        sources = named_apart([Source(*entry[:4]) for entry in entries])
-        renamed = (entry._replace(name=source.name) for entry, source in zip(entries, sources, strict=True))
+    def videos(self, *, former_names: bool = False) -> list[Entry]:
+        """The entries, by distinct names. A video that was moved or renamed counts once.
+
+        One that has been deleted still counts, unless nothing was ever extracted from it.
+        """
+        by_content = defaultdict(list)
+        for entry in self.entries().values():
+            by_content[entry.content or entry.address].append(entry)
+        doubtful = [e.address for same in by_content.values() for e in same if len(same) > 1 or e.error]
+        with ThreadPoolExecutor(PARALLEL_READS) as pool:
+            gone = set(compress(doubtful, pool.map(_is_gone, doubtful)))
+        kept: list[Entry] = []
+        for same in by_content.values():
+            present = [entry for entry in same if entry.address not in gone]
+            if (former_names or not present) and any(map(self._was_extracted, same)):
+                present = same + present
+            kept += {entry.name: entry for entry in present}.values()
+        sources = named_apart([Source(*entry[:4]) for entry in kept])
+        renamed = (entry._replace(name=source.name) for entry, source in zip(kept, sources, strict=True))
         return sorted(renamed, key=lambda entry: entry.name)
 
     def record(self, entries: Iterable[Entry]) -> None:
@@ -100,31 +129,44 @@ class Store:
     def contents_with(self, key: str) -> set[str]:
         return set(self._stems(f"features/{key}"))
 
+    def stored_among(self, contents: set[str], key: str, videos_in_store: int) -> set[str]:
+        """A few videos are looked up one by one, so that they do not pay for the size of the store."""
+        if len(contents) * _LISTED_PER_LOOKUP <= videos_in_store:
+            return {content for content in contents if self.has(content, key)}
+        return contents & self.contents_with(key)
+
     def has(self, content: str, key: str) -> bool:
-        return storage.exists(storage.join(self.address, _part_path(content, key)))
+        return storage.exists(storage.join(self.address, _feature_path(content, key)))
 
-    def read_parts(self, content: str, keys: Iterable[str]) -> Parts:
-        return {key: self._read(_part_path(content, key)) for key in keys}
+    def read(self, content: str, key: str) -> pa.Table:
+        return self._read(_feature_path(content, key))
 
-    def write_parts(self, content: str, parts: Parts) -> None:
-        for key, table in parts.items():
-            self._write(_part_path(content, key), table)
+    def write(self, content: str, key: str, table: pa.Table) -> None:
+        self._write(_feature_path(content, key), table)
 
     def features(self, entry: Entry, recipe: Recipe) -> AdFeatures:
         """A failure under another config, which left this one's features whole, does not hide them."""
-        may_be_stale = any(encoder.is_imported for encoder in recipe.encoders)
-        if entry.error and (not entry.content or may_be_stale):
+        if entry.error and (not entry.content or recipe.imported):
             raise entry.error
-        assert entry.content
+        content, keys = str(entry.content), recipe.keys
         try:
-            return assemble(self.read_parts(entry.content, recipe.keys), recipe)
+            tables = {name: self.read(content, key) for name, key in keys.items()}
         except OutageError:
             raise
         except AdsrayError:
-            if not (absent := sorted(key for key in recipe.keys if not self.has(entry.content, key))):
-                raise
-        lack = f"the store lacks {', '.join(absent)}. Run `adsray extract` on it with the same config."
-        raise entry.error or VideoError("missing_features", lack)
+            is_stored = functools.cache(functools.partial(self.has, content))
+            keys = recipe.keys_among(is_stored)
+            if absent := ", ".join(sorted(key for key in keys.values() if not is_stored(key))):
+                lack = f"the store lacks {absent}. Run `adsray extract` on it with the same config."
+                raise entry.error or VideoError("missing_features", lack) from None
+            tables = {name: self.read(content, key) for name, key in keys.items()}
+        return recipe.assemble(
+            {name: recipe.features[name].from_table(table) for name, table in tables.items()}
+        )
+
+    def _was_extracted(self, entry: Entry) -> bool:
+        keys = map(TimelineFeature().key, range(TimelineFeature.version, 0, -1))
+        return not entry.error or any(self.has(entry.content, key) for key in keys if entry.content)
 
     def _entries_in(self, stems: list[str]) -> dict[str, Entry]:
         with ThreadPoolExecutor(PARALLEL_READS) as pool:
@@ -153,9 +195,42 @@ class Store:
         storage.write_bytes(storage.join(self.address, path), content.getvalue())
 
 
+class BestEffortStore(Store):
+    """For a command that needs no store to answer. What cannot be written stays in memory."""
+
+    def __init__(self, address: storage.Address) -> None:
+        self.address = storage.absolute(address)
+        self._unwritten: dict[str, pa.Table] = {}
+        if FORMAT.marks(address):
+            FORMAT.read(address)
+        else:
+            with suppress(AdsrayError):  # The first feature says why.
+                FORMAT.write(address)
+
+    def has(self, content: str, key: str) -> bool:
+        return _feature_path(content, key) in self._unwritten or super().has(content, key)
+
+    def _read(self, path: str) -> pa.Table:
+        return self._unwritten[path] if path in self._unwritten else super()._read(path)
+
+    def _write(self, path: str, table: pa.Table) -> None:
+        try:
+            super()._write(path, table)
+        except AdsrayError as error:
+            if not self._unwritten:
+                logger.warning("What is extracted now will not be kept: %s", error)
+            self._unwritten[path] = table
+
+
+def _is_gone(address: str) -> bool:
+    with suppress(AdsrayError):  # What cannot be reached may well be there.
+        return not storage.exists(address)
+    return False
+
+
 def _index_path(stem: str) -> str:
     return f"index/{stem}.parquet"
 
 
-def _part_path(content: str, key: str) -> str:
+def _feature_path(content: str, key: str) -> str:
     return f"features/{key}/{content}.parquet"
