@@ -13,8 +13,8 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from adsray.export.report import drop_page
-from adsray.serving.jobs import Backend
-from adsray.serving.refusals import HEADERS_BY_STATUS, refusal
+from adsray.serving.backend import Backend
+from adsray.serving.errors import HEADERS_BY_STATUS, error_response
 from adsray.serving.settings import KEY_VARIABLE, Settings, is_loopback
 
 HEALTH_PATHS = {"/healthz", "/readyz"}
@@ -42,7 +42,7 @@ class Admission:
             return _unauthorized(request, path)
         if path not in HEALTH_PATHS and not self._key and _is_foreign(request):
             message = f"without {KEY_VARIABLE}, only localhost is served, and no page of another site"
-            return refusal("forbidden", message)
+            return error_response("forbidden", message)
         if request.method == "POST" and path in VIDEO_PATHS:
             return self._refusal(request) or self._admit
         return self._timed
@@ -56,12 +56,14 @@ class Admission:
     def _refusal(self, request: Request) -> Response | None:
         stated = request.headers.get("content-length", "")
         if stated.isdecimal() and int(stated) > self._settings.max_upload_bytes:
-            return refusal("too_large", _over(self._settings.max_upload_bytes))
+            return error_response("too_large", _over(self._settings.max_upload_bytes))
         content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         if content_type and content_type not in FORM_TYPES:
-            return refusal("unsupported_media_type", f"send a form, not {content_type}. {HINT}")
+            return error_response("unsupported_media_type", f"send a form, not {content_type}. {HINT}")
         if self._admitted >= self._settings.max_requests:
-            return refusal("overloaded", f"{self._admitted} videos are ahead of this one. Try again soon")
+            return error_response(
+                "overloaded", f"{self._admitted} videos are ahead of this one. Try again soon"
+            )
         return None
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -81,7 +83,7 @@ class Admission:
                 await self._app(scope, receive, send_past_the_deadline)
         except TimeoutError:
             message = f"there was no result within {self._settings.timeout_s:g} s"
-            await refusal("request_timeout", message)(scope, receive, send)
+            await error_response("request_timeout", message)(scope, receive, send)
 
     def _count(self, change: int) -> None:
         self._admitted += change
@@ -100,7 +102,7 @@ def _unauthorized(request: Request, path: str) -> Response:
     if path == "/" and "text/html" in request.headers.get("accept", ""):
         # A browser cannot send the key unasked. The page is the same for everyone, and asks for it.
         return HTMLResponse(drop_page(), 401, HEADERS_BY_STATUS[401])
-    return refusal("unauthorized", "send the key as `Authorization: Bearer KEY`")
+    return error_response("unauthorized", "send the key as `Authorization: Bearer KEY`")
 
 
 def _bounded(receive: Receive, max_bytes: int) -> Receive:

@@ -19,11 +19,18 @@ from adsray.core.outages import DiskFullError, reporting_full_disk
 from adsray.core.results import Analysis, Failure
 from adsray.export.report import drop_page
 from adsray.serving.admission import FORM_TYPES, HINT, Admission
-from adsray.serving.jobs import CHUNK_BYTES, Backend, BucketObject, Job, Upload, Wanted
-from adsray.serving.refusals import code_for, refusal, response_to
+from adsray.serving.backend import (
+    CHUNK_BYTES,
+    AnalysisRequest,
+    Backend,
+    BucketObject,
+    Stopwatch,
+    Task,
+    Upload,
+)
+from adsray.serving.errors import code_for, error_response, failure_response
 from adsray.serving.schemas import Health, Identity, Interestingness, Structure, VideoForm
 from adsray.serving.settings import KEY_VARIABLE, Settings, is_allowed
-from adsray.serving.stopwatch import Stopwatch
 
 Fields = Annotated[VideoForm, Form(media_type=FORM_TYPES[0])]
 _ERRORS = {
@@ -86,7 +93,7 @@ def create_app(backend: Backend, settings: Settings, key: str | None) -> FastAPI
         ClientDisconnect,
         Exception,
     ):
-        app.add_exception_handler(kind, _refusal_for)
+        app.add_exception_handler(kind, _handle_error)
     return app
 
 
@@ -106,7 +113,7 @@ async def readiness(request: Request) -> Health | Response:
     """Decoding and inference both have a running replica. A full queue does not change that."""
     if await request.app.state.backend.is_ready():
         return Health()
-    return refusal("not_ready", "decoding or inference has no running replica")
+    return error_response("not_ready", "decoding or inference has no running replica")
 
 
 @_guarded.get("/model", responses=_NOT_NOW)
@@ -136,31 +143,33 @@ async def interestingness(request: Request, form: Fields) -> Response:
 _guarded.include_router(_videos)
 
 
-async def _answer(request: Request, form: VideoForm, wanted: Wanted, shape: type[BaseModel]) -> Response:
+async def _answer(request: Request, form: VideoForm, task: Task, shape: type[BaseModel]) -> Response:
     state = request.app.state
-    job = await _job(form, wanted, state.backend, state.settings)
+    analysis = await _analysis_request(form, task, state.backend, state.settings)
     request.state.watch.end("upload")
-    result, model_id, later_stages = await state.backend.answer(job)
+    result, model_id, later_stages = await state.backend.answer(analysis)
     stages = request.state.watch.seconds_by_stage | later_stages
     outcome = result.error.code if isinstance(result, Failure) else "done"
     state.backend.record_answer(outcome, model_id, stages)
     timing = ", ".join(f"{stage};dur={1000 * seconds:.0f}" for stage, seconds in stages.items())
     headers = {"Adsray-Model": model_id, "Server-Timing": timing}
     if isinstance(result, Failure):
-        return response_to(result, headers)
+        return failure_response(result, headers)
     return JSONResponse(shape.model_validate(result).model_dump(mode="json"), headers=headers)
 
 
-async def _job(form: VideoForm, wanted: Wanted, backend: Backend, settings: Settings) -> Job:
+async def _analysis_request(
+    form: VideoForm, task: Task, backend: Backend, settings: Settings
+) -> AnalysisRequest:
     if form.file and not form.uri:
         upload = await _kept(form.file, backend)
-        return Job(form.file.filename or "upload", upload, form.description, wanted)
+        return AnalysisRequest(form.file.filename or "upload", upload, form.description, task)
     if form.file or not form.uri:
         raise HTTPException(400, f"send one video, as the form field `file` or `uri`. {HINT}")
     if not is_allowed(form.uri, settings.allow):
         raise HTTPException(403, "`uri` must name an object in a bucket, below a prefix that is allowed")
     video = BucketObject(form.uri, settings.max_upload_bytes)
-    return Job(form.uri.rpartition("/")[2], video, form.description, wanted)
+    return AnalysisRequest(form.uri.rpartition("/")[2], video, form.description, task)
 
 
 async def _kept(file: UploadFile, backend: Backend) -> Upload:
@@ -171,17 +180,17 @@ async def _kept(file: UploadFile, backend: Backend) -> Upload:
     return Upload(chunks)
 
 
-async def _refusal_for(request: Request, error: Exception) -> Response:
+async def _handle_error(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException():
-            return refusal(code_for(error.status_code), error.detail, error.headers)
+            return error_response(code_for(error.status_code), error.detail, error.headers)
         case RequestValidationError():
             fault = error.errors()[0]
-            return refusal("bad_request", f"form field `{fault['loc'][-1]}`: {fault['msg']}. {HINT}")
+            return error_response("bad_request", f"form field `{fault['loc'][-1]}`: {fault['msg']}. {HINT}")
         case VideoError():
-            return refusal(error.code, error.message)
+            return error_response(error.code, error.message)
         case DiskFullError():
-            return refusal("disk_full", "the endpoint's temporary folder has no room for the video")
+            return error_response("disk_full", "the endpoint's temporary folder has no room for the video")
         case ClientDisconnect():
-            return refusal("bad_request", "the upload broke off")
-    return refusal("internal", "the endpoint failed. Its log has the cause")
+            return error_response("bad_request", "the upload broke off")
+    return error_response("internal", "the endpoint failed. Its log has the cause")

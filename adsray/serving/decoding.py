@@ -15,7 +15,7 @@ from adsray.core.errors import VideoError
 from adsray.core.sandbox import Sandbox, Sandboxes
 from adsray.features.decoding import Decoded, Needs, decode, load_scanners
 from adsray.features.extractors.scanned import Captions
-from adsray.serving.jobs import Video
+from adsray.serving.backend import Video
 
 Piece = Decoded | VideoError
 """The first is empty, and says that the video's turn has come. Ray passes an error on as a value."""

@@ -17,10 +17,9 @@ from adsray.core.results import Failure, Result
 from adsray.features.decoding import Decoded
 from adsray.features.pipeline import Pipeline
 from adsray.model.model import Model
+from adsray.serving.backend import AnalysisRequest, Answer, Stopwatch, Task
 from adsray.serving.decoding import Decode
-from adsray.serving.jobs import Answer, Job, Wanted
 from adsray.serving.schemas import Identity
-from adsray.serving.stopwatch import Stopwatch
 
 _MOST_AT_ONCE = 256
 """A request's thread mostly waits for the encoders. Serve sets the real limit."""
@@ -47,22 +46,22 @@ class Predictor:
         self._pool = ThreadPoolExecutor(_MOST_AT_ONCE, thread_name_prefix="request")
         self._model_lock = threading.Lock()
 
-    async def answer(self, job: Job) -> Answer:
+    async def answer(self, request: AnalysisRequest) -> Answer:
         watch = Stopwatch()
         try:
-            result = await self._result(job, watch)
+            result = await self._result(request, watch)
         except VideoError as error:
-            result = Failure.of(job.name, error)
+            result = Failure.of(request.name, error)
         return Answer(result, self.identity.id, watch.seconds_by_stage)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
         self._pipeline.close()
 
-    async def _result(self, job: Job, watch: Stopwatch) -> Result:
-        if not (route := self._routes.get(job.wanted)):
-            raise VideoError("missing_part", f"the model was not trained for {job.wanted}")
-        async with aclosing(self._decode(job.video, self._pipeline.needs(route.features))) as stream:
+    async def _result(self, request: AnalysisRequest, watch: Stopwatch) -> Result:
+        if not (route := self._routes.get(request.task)):
+            raise VideoError("missing_part", f"the model was not trained for {request.task}")
+        async with aclosing(self._decode(request.video, self._pipeline.needs(route.features))) as stream:
             await anext(stream)
             watch.end("queue")
             self.working_on += 1
@@ -73,27 +72,29 @@ class Predictor:
                         raise piece
                     pieces.append(piece)
                 watch.end("decode")
-                analysing = self._pool.submit(self._analyze, job, route, Decoded.joined(pieces), watch)
+                analysing = self._pool.submit(self._analyze, request, route, Decoded.joined(pieces), watch)
                 return await asyncio.wrap_future(analysing)
             finally:
                 self.working_on -= 1
 
-    def _analyze(self, job: Job, route: _Route, decoded: Decoded, watch: Stopwatch) -> Result:
+    def _analyze(self, request: AnalysisRequest, route: _Route, decoded: Decoded, watch: Stopwatch) -> Result:
         try:
-            ad = route.model.recipe.assemble(dict(self._pipeline.compute(job.name, decoded, route.features)))
+            ad = route.model.recipe.assemble(
+                dict(self._pipeline.compute(request.name, decoded, route.features))
+            )
         except VideoError:
             self.crashes_in_a_row += 1
             raise
         self.crashes_in_a_row = 0
         watch.end("encode")
         with self._model_lock:  # It sets the number of torch's threads.
-            result = analyze_ad(job.name, replace(ad, description=job.description), route.model)
+            result = analyze_ad(request.name, replace(ad, description=request.description), route.model)
         watch.end("model")
         return result
 
 
-def _routes(model: Model) -> dict[Wanted, _Route]:
-    routes: dict[Wanted, _Route] = {"analysis": _Route(model, set(model.recipe.keys))}
+def _routes(model: Model) -> dict[Task, _Route]:
+    routes: dict[Task, _Route] = {"analysis": _Route(model, set(model.recipe.keys))}
     if model.structure:
         routes["structure"] = _Route(replace(model, interest=None), set(model.recipe.keys))
     if rater := model.interest:

@@ -8,7 +8,7 @@ import numpy as np
 
 from adsray.analysis.analyzer import analyze_ad
 from adsray.distributed.serve import Settings
-from adsray.distributed.serve.metrics import Metrics
+from adsray.distributed.serve.replicas import Metrics
 from adsray.features.extractors.colour import colour_histogram
 from adsray.features.pipeline import Pipeline
 from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe

@@ -8,7 +8,7 @@ import pytest
 
 import adsray
 from adsray.core.errors import AdsrayError, UsageError
-from adsray.distributed.serve import KEY_VARIABLE, Settings, internals
+from adsray.distributed.serve import KEY_VARIABLE, Settings, proxy
 from adsray.distributed.serve.replicas import Endpoint
 from adsray.export.report import drop_page
 from adsray.serving import admission
@@ -150,7 +150,7 @@ def test_beyond_loopback_it_needs_a_key(host, monkeypatch):
 
 def test_a_replica_behind_an_open_proxy_does_not_start_without_a_key(monkeypatch):
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
-    monkeypatch.setattr(internals, "proxy_address", lambda: ("0.0.0.0", 8000))
+    monkeypatch.setattr(proxy, "proxy_address", lambda: ("0.0.0.0", 8000))
     with pytest.raises(UsageError, match=KEY_VARIABLE):
         Endpoint(Settings(), inference=None, key=None)
 

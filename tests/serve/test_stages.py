@@ -14,16 +14,16 @@ from ray.serve.config import AutoscalingConfig
 from adsray.distributed.serve.scaling import LOAD, by_requests_in_work
 from adsray.features.extractors.picture import PictureEncoder
 from adsray.serving import decoding as decoding_module
-from adsray.serving.jobs import Job, Upload
+from adsray.serving.backend import AnalysisRequest, Upload
 from tests.serve.local import LocalBackend
 
 
 def job_of(content, chunk=bytes):
-    return Job("spot.mp4", Upload([partial(chunk, content)]), "", "analysis")
+    return AnalysisRequest("spot.mp4", Upload([partial(chunk, content)]), "", "analysis")
 
 
-async def result_of(backend, job):
-    return (await backend.answer(job)).result.model_dump(mode="json")
+async def result_of(backend, request):
+    return (await backend.answer(request)).result.model_dump(mode="json")
 
 
 async def until(condition):

@@ -1,7 +1,7 @@
 """The endpoint on Ray Serve.
 
-    Endpoint ──job──▶ Inference ──job and needs──▶ Decoder
-      HTTP             encoders, model ◀──pictures, as they are decoded──┘
+    Endpoint ──request──▶ Inference ──video and needs──▶ Decoder
+      HTTP             encoders, model ◀────pictures, as they are decoded──┘
 
 Only Inference knows the model, and one of its replicas takes a request from start to end.
 So no rollout can hand one model's features to another.

@@ -10,7 +10,7 @@ from ray.serve.exceptions import RayServeException
 from adsray.core.errors import AdsrayError
 from adsray.distributed.serve.replicas import Decoder, Endpoint, Inference
 from adsray.distributed.serve.scaling import MOST_THREADS, by_requests_in_work
-from adsray.serving.refusals import RETRY_AFTER_S
+from adsray.serving.errors import RETRY_AFTER_S
 from adsray.serving.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def bound(
     )(Inference)
     endpoint = serve.deployment(
         ray_actor_options={"num_cpus": 0},
-        # The gate is the queue's bound. Serve's would keep health checks waiting behind the videos.
+        # `Admission` bounds the queue. Serve's bound would keep health checks waiting behind the videos.
         max_ongoing_requests=10_000,
         max_queued_requests=1000,
         backpressure_config={"status_code": 429, "retry_after_s": RETRY_AFTER_S},

@@ -11,8 +11,7 @@ from ray import serve
 from adsray.core.errors import AdsrayError, UsageError
 from adsray.distributed.cluster import cluster_address, ray_running
 from adsray.distributed.serve.deployments import bound
-from adsray.distributed.serve.internals import proxy_address
-from adsray.distributed.serve.proxy import CONTROLLER_OPTIONS
+from adsray.distributed.serve.proxy import CONTROLLER_OPTIONS, proxy_address
 from adsray.serving.settings import APP_NAME, Settings, check_guarded, key_in_environment
 
 _QUIET = {"log_level": "WARNING"}

@@ -1,12 +1,14 @@
-"""Runs in Serve's proxy, and mends two ways in which a client would be left without a proper answer."""
+"""Serve's proxy: its address, and middleware for two cases that would leave a client without an answer."""
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
+from ray import serve
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from adsray.serving.refusals import LOST, refusal
+from adsray.serving.errors import REPLICA_LOST, error_response
 
 _VARIABLES = {
     "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middlewares",
@@ -18,10 +20,10 @@ LINGER_S = 10.0
 
 
 def middlewares() -> list[Middleware]:
-    return [Middleware(answering_for_the_lost), Middleware(lingering)]
+    return [Middleware(lost_replica_response), Middleware(lingering_close)]
 
 
-def answering_for_the_lost(app: ASGIApp) -> ASGIApp:
+def lost_replica_response(app: ASGIApp) -> ASGIApp:
     """When an Endpoint replica dies, Serve sends nothing, and its server makes a bare 500 of that."""
 
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
@@ -34,12 +36,12 @@ def answering_for_the_lost(app: ASGIApp) -> ASGIApp:
 
         await app(scope, receive, send_and_note)
         if scope["type"] == "http" and not answered:
-            await refusal(*LOST)(scope, receive, send)
+            await error_response(*REPLICA_LOST)(scope, receive, send)
 
     return handle
 
 
-def lingering(app: ASGIApp) -> ASGIApp:
+def lingering_close(app: ASGIApp) -> ASGIApp:
     """Sends an early refusal at once, but ends it only after the upload, which is thrown away.
 
     A connection that is closed in mid-upload is reset, and a client such as urllib then never reads why.
@@ -69,3 +71,9 @@ def lingering(app: ASGIApp) -> ASGIApp:
             await send({"type": "http.response.body"})
 
     return handle
+
+
+def proxy_address() -> tuple[str, int]:
+    """Where Serve really listens, whatever the latest config says."""
+    client: Any = serve.context._get_global_client()
+    return client.http_config.host, client.http_config.port

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse
 from adsray.core.results import Failure, Reason
 
 RETRY_AFTER_S = 5
-LOST = "interrupted", "a replica was lost. Try again soon"
+REPLICA_LOST = "interrupted", "a replica was lost. Try again soon"
 STATUS_BY_CODE = {
     "bad_request": 400,
     "empty_file": 400,
@@ -34,16 +34,16 @@ _RETRY = {"Retry-After": str(RETRY_AFTER_S)}
 HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 429: _RETRY, 503: _RETRY}
 
 
-def response_to(failure: Failure, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def failure_response(failure: Failure, headers: Mapping[str, str] | None = None) -> JSONResponse:
     status = STATUS_BY_CODE.get(failure.error.code, 422)
     return JSONResponse(
         failure.model_dump(), status, {**HEADERS_BY_STATUS.get(status, {}), **(headers or {})}
     )
 
 
-def refusal(code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def error_response(code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     """For a request that is refused before its video has a name."""
-    return response_to(Failure(video="", error=Reason(code=code, message=message)), headers)
+    return failure_response(Failure(video="", error=Reason(code=code, message=message)), headers)
 
 
 def code_for(status: int) -> str:

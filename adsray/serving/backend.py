@@ -1,6 +1,7 @@
 """What passes between the deployments. They share no disk, so a video travels in Ray's object store."""
 
 import shutil
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Literal, NamedTuple, Protocol
@@ -13,7 +14,7 @@ from adsray.serving.schemas import Identity
 
 CHUNK_BYTES = 8 * 2**20
 Chunk = Callable[[], bytes]
-Wanted = Literal["analysis", "structure", "interestingness"]
+Task = Literal["analysis", "structure", "interestingness"]
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,11 @@ class BucketObject:
 Video = Upload | BucketObject
 
 
-class Job(NamedTuple):
+class AnalysisRequest(NamedTuple):
     name: str
     video: Video
     description: str
-    wanted: Wanted
+    task: Task
 
 
 class Answer(NamedTuple):
@@ -66,7 +67,7 @@ class Backend(Protocol):
     def keep(self, content: bytes) -> Chunk:
         """Puts a piece of an upload where a decoder can get it, for as long as the result is held."""
 
-    async def answer(self, job: Job) -> Answer: ...
+    async def answer(self, request: AnalysisRequest) -> Answer: ...
 
     async def identity(self) -> Identity: ...
 
@@ -75,3 +76,15 @@ class Backend(Protocol):
     def record_queue_depth(self, videos: int) -> None: ...
 
     def record_answer(self, outcome: str, model_id: str, seconds_by_stage: Mapping[str, float]) -> None: ...
+
+
+class Stopwatch:
+    """Each stage lasts from the end of the one before, so they add up to the whole."""
+
+    def __init__(self) -> None:
+        self.seconds_by_stage: dict[str, float] = {}
+        self._last = time.monotonic()
+
+    def end(self, stage: str) -> None:
+        now = time.monotonic()
+        self.seconds_by_stage[stage], self._last = now - self._last, now
