@@ -26,8 +26,8 @@ from adsray.labels import read_folds, read_scenes
 from adsray.metrics import paired_bootstrap, spearman
 from adsray.training.config import Config, load_config
 from adsray.training.dataset import Dataset, Labels
-from adsray.training.interest_task import InterestTask
 from adsray.training.loop import Loop
+from adsray.training.tasks import InterestTask
 
 CARDS = {"end_card", "text_card"}
 RIDGE_PENALTIES = (0.1, 0.2, 0.5, 1, 2, 5)

@@ -22,8 +22,7 @@ from adsray.features.store import Store
 from adsray.training.request import Request
 from adsray.training.sweep.plan import Plan
 from adsray.training.sweep.state import SweepFolder
-from adsray.training.sweep.stopping import EarlyStopping
-from adsray.training.sweep.trial import Split, Trial, splits_of
+from adsray.training.sweep.trial import EarlyStopping, Split, Trial, splits_of
 
 SHUFFLES = 1000
 

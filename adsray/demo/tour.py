@@ -19,7 +19,7 @@ from adsray.distributed.cluster import environment, ray_running
 from adsray.distributed.serve import KEY_VARIABLE
 from adsray.export.formats import write_results
 from adsray.export.terminal import to_table
-from adsray.training.engine import check_training_is_possible
+from adsray.training.loop import check_training_is_possible
 from adsray.training.sweep.state import SweepFolder
 
 ADS = 10

@@ -126,15 +126,15 @@ class LoopOnWorkers:
         *,
         seed: int,
     ) -> list[float]:
-        lesson = network, examples, collate, schedule
-        loop = Loop(self.engine, shelf=_TrainStorage() if self.checkpoints else None)
+        arguments = network, examples, collate, schedule
+        loop = Loop(self.engine, storage=_RayCheckpointStorage() if self.checkpoints else None)
         settings = self.engine.workers, self.engine.zero_stage, self.engine.precision, self.use_gpu
         with tempfile.TemporaryDirectory(prefix="adsray-") as scratch:
             result: Any = TorchTrainer(
                 _train_one_rank,
-                train_loop_config={"loop": loop, "lesson": ray.put(lesson), "seed": seed},
+                train_loop_config={"loop": loop, "arguments": ray.put(arguments), "seed": seed},
                 scaling_config=ScalingConfig(num_workers=self.engine.workers, use_gpu=self.use_gpu),
-                run_config=_run_in(self.checkpoints or scratch, fingerprint((lesson, seed, settings))),
+                run_config=_run_in(self.checkpoints or scratch, fingerprint((arguments, seed, settings))),
             ).fit()
         if isinstance(result.return_value, AdsrayError):
             raise result.return_value
@@ -156,17 +156,17 @@ def _run_in(folder: str, name: str) -> RunConfig:
 
 
 def _train_one_rank(given: dict[str, Any]) -> Any:
-    network, *lesson = ray.get(given["lesson"])
+    network, *arguments = ray.get(given["arguments"])
     try:
-        losses = given["loop"](network, *lesson, seed=given["seed"])
+        losses = given["loop"](network, *arguments, seed=given["seed"])
     except AdsrayError as error:
         return error  # Raised, it would be retried, and it would happen again.
     # Ray Train refuses to return tensors.
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}, losses
 
 
-class _TrainStorage:
-    """The `Shelf` of a Ray Train run, which joins the ranks' files in the run's storage."""
+class _RayCheckpointStorage:
+    """The `CheckpointStorage` of a Ray Train run, which joins the ranks' files in the run's storage."""
 
     def latest(self) -> AbstractContextManager[str | None]:
         checkpoint = ray.train.get_checkpoint()

@@ -23,7 +23,7 @@ class Example(NamedTuple):
     targets: Targets
 
 
-class Lesson(NamedTuple):
+class LabelledBatch(NamedTuple):
     batch: Batch
     partitions: list[tuple[Lattice, Ints]]
     overlap: Tensor
@@ -32,14 +32,14 @@ class Lesson(NamedTuple):
     tags: Tensor
 
 
-def collate(examples: list[Example], random: np.random.Generator) -> Lesson:
+def collate(examples: list[Example], random: np.random.Generator) -> LabelledBatch:
     proposals, tags, offset = [], [], 0
     for excerpt, targets in examples:
         spans = _draw_proposals(excerpt.lattice, targets, random)
         proposals.append(offset + spans)
         tags.append(targets.tags[targets.scene[spans]])
         offset += len(targets.overlap)
-    return Lesson(
+    return LabelledBatch(
         Batch.of([excerpt for excerpt, _ in examples]),
         [(excerpt.lattice, targets.path) for excerpt, targets in examples],
         joined([targets.overlap for _, targets in examples]),
@@ -63,23 +63,23 @@ class Learner(nn.Module):
         self._penalty = config.tagging.penalty / example_count
         self._restraint = config.bmn.restraint / example_count
 
-    def forward(self, lesson: Lesson) -> Tensor:
-        encoded = self.network.encode(lesson.batch)
+    def forward(self, labelled: LabelledBatch) -> Tensor:
+        encoded = self.network.encode(labelled.batch)
         boundary_logits, span_logits, boldness = self.network.match(encoded)
-        total = self._segmentation(lesson, boundary_logits.float(), span_logits.float())
+        total = self._segmentation(labelled, boundary_logits.float(), span_logits.float())
         total = total + self._restraint * boldness
-        total = total + _tagging(lesson, self.network.tag(encoded, lesson.proposals))
+        total = total + _tagging(labelled, self.network.tag(encoded, labelled.proposals))
         return (
-            total / len(lesson.partitions)
+            total / len(labelled.partitions)
             + self._penalty * self.network.tagger.classifier.weight.square().sum()
         )
 
-    def _segmentation(self, lesson: Lesson, boundary_logits: Tensor, span_logits: Tensor) -> Tensor:
-        nodes = [len(lattice.joints) for lattice, _ in lesson.partitions]
-        spans = [len(lattice.first) for lattice, _ in lesson.partitions]
-        parts = boundary_logits.split(nodes), span_logits.split(spans), lesson.overlap.split(spans)
+    def _segmentation(self, labelled: LabelledBatch, boundary_logits: Tensor, span_logits: Tensor) -> Tensor:
+        nodes = [len(lattice.joints) for lattice, _ in labelled.partitions]
+        spans = [len(lattice.first) for lattice, _ in labelled.partitions]
+        parts = boundary_logits.split(nodes), span_logits.split(spans), labelled.overlap.split(spans)
         each = []
-        for (lattice, path), boundaries, logits, overlap in zip(lesson.partitions, *parts, strict=True):
+        for (lattice, path), boundaries, logits, overlap in zip(labelled.partitions, *parts, strict=True):
             tem = losses.boundary_losses(boundaries, path)
             if self._bmn.objective == "partition":
                 scores = logits[..., 0] + boundaries[lattice.last]
@@ -90,7 +90,7 @@ class Learner(nn.Module):
         return torch.stack(each).sum()
 
 
-def _tagging(lesson: Lesson, tagged: Tagged) -> Tensor:
-    overlap = lesson.overlap[lesson.proposals]
-    tags = credit(overlap) * losses.cross_entropy(tagged.tag_logits, lesson.tags).sum(dim=1)
+def _tagging(labelled: LabelledBatch, tagged: Tagged) -> Tensor:
+    overlap = labelled.overlap[labelled.proposals]
+    tags = credit(overlap) * losses.cross_entropy(tagged.tag_logits, labelled.tags).sum(dim=1)
     return (tags + losses.cross_entropy(tagged.overlap_logits, overlap)).sum()

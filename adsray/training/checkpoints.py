@@ -15,7 +15,7 @@ from torch import distributed
 _TAG = "latest_epoch"
 
 
-class Shelf(Protocol):
+class CheckpointStorage(Protocol):
     """Where checkpoints are kept. Each rank sees it through folders on its own disk."""
 
     def latest(self) -> AbstractContextManager[str | None]:
@@ -26,17 +26,19 @@ class Shelf(Protocol):
 
 
 class Checkpoints:
-    """DeepSpeed saves the weights, the schedule and each rank's shard of the optimiser. This adds chance."""
+    """DeepSpeed saves the weights, the schedule and the optimiser's shards. This adds the random state."""
 
-    def __init__(self, shelf: Shelf, every_s: float, engine: Any, random: np.random.Generator) -> None:
-        self._shelf, self._every_s, self._engine, self._random = shelf, every_s, engine, random
+    def __init__(
+        self, storage: CheckpointStorage, every_s: float, engine: Any, random: np.random.Generator
+    ) -> None:
+        self._storage, self._every_s, self._engine, self._random = storage, every_s, engine, random
         self._saved_at = time.monotonic()
         self._file = f"random_rank_{distributed.get_rank()}.pt"
         self._generators = {"cpu": torch, **({"cuda": torch.cuda} if engine.device.type == "cuda" else {})}
 
     def restore(self) -> list[float]:
         """Returns the loss of each epoch that is done."""
-        with self._shelf.latest() as folder:
+        with self._storage.latest() as folder:
             if folder is None:
                 return []
             _, saved = self._engine.load_checkpoint(folder, _TAG)
@@ -54,18 +56,18 @@ class Checkpoints:
 
     def save(self, losses: list[float]) -> None:
         states = {device: generator.get_rng_state() for device, generator in self._generators.items()}
-        with self._shelf.new() as folder:
+        with self._storage.new() as folder:
             self._engine.save_checkpoint(folder, _TAG, client_state={"losses": losses})
             torch.save(states | {"numpy": self._random.bit_generator.state}, Path(folder, self._file))
         self._saved_at = time.monotonic()
 
 
-def fingerprint(lesson: object) -> str:
+def fingerprint(arguments: object) -> str:
     """The same in any process for the same network, examples and settings, and for no others."""
     digest = hashlib.sha256()
     pickler = _ByValue(SimpleNamespace(write=digest.update))
     pickler.fast = True  # Otherwise it matters which equal objects are one object.
-    pickler.dump(lesson)
+    pickler.dump(arguments)
     return digest.hexdigest()[:16]
 
 

@@ -1,7 +1,12 @@
-"""The one training loop: a DeepSpeed engine, alone or as one rank of several."""
+"""The one training loop: a DeepSpeed engine, alone or as one rank of those that Ray Train has started."""
 
+import functools
+import importlib.util
 import math
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -13,11 +18,11 @@ from torch.utils._pytree import tree_map_only
 
 from adsray.core.errors import AdsrayError
 from adsray.core.learning import Schedule
-from adsray.training.checkpoints import Checkpoints, Shelf
+from adsray.training.checkpoints import Checkpoints, CheckpointStorage
 from adsray.training.config import EngineConfig
-from adsray.training.engine import running_engine
 
 WARM_UP_SHARE = 0.05
+MAX_GRADIENT_NORM = 5.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Loop:
 
     config: EngineConfig = EngineConfig()  # noqa: RUF009  (frozen)
     on_epoch: Callable[[int, int, float], None] = lambda epoch, epochs, loss: None
-    shelf: Shelf | None = None
+    storage: CheckpointStorage | None = None
 
     def __call__(
         self,
@@ -42,10 +47,10 @@ class Loop:
         steps = min(steps, schedule.max_steps or steps)
         epochs = math.ceil(steps / steps_per_epoch)
 
-        with running_engine(network.train(), *_adamw(network, schedule, steps), self.config) as engine:
+        with _deepspeed_engine(network.train(), *_adamw(network, schedule, steps), self.config) as engine:
             random = np.random.default_rng([seed, distributed.get_rank()])
             torch.manual_seed(int(random.integers(2**31)))
-            saved = self.shelf and Checkpoints(self.shelf, self.config.checkpoint_every_s, engine, random)
+            saved = self.storage and Checkpoints(self.storage, self.config.checkpoint_every_s, engine, random)
             losses = saved.restore() if saved else []
             order = _shuffled_batches(len(examples), steps_per_epoch, seed)
             batches = islice(order, len(losses) * steps_per_epoch, steps)
@@ -109,3 +114,55 @@ def _mean_over_ranks(step_losses: list[torch.Tensor]) -> float:
     if not total.isfinite():
         raise AdsrayError("training diverged: the loss is not a number. Try a lower learning_rate.")
     return total.item() / distributed.get_world_size()
+
+
+@contextmanager
+def _deepspeed_engine(
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    scheduler: torch.optim.lr_scheduler.LRScheduler,
+    config: EngineConfig,
+) -> Iterator[Any]:
+    deepspeed = _import_deepspeed()
+    if not distributed.is_initialized():
+        _join_group_of_one(deepspeed.get_accelerator().communication_backend_name())
+    settings = {
+        # The loop makes the batches. DeepSpeed uses this number only for its throughput log.
+        "train_micro_batch_size_per_gpu": 1,
+        "gradient_clipping": MAX_GRADIENT_NORM,
+        "zero_optimization": {"stage": config.zero_stage},
+        "torch_autocast": {"enabled": config.precision == "bf16", "dtype": "bfloat16"},
+    }
+    engine, *_ = deepspeed.initialize(
+        model=network, optimizer=optimizer, lr_scheduler=scheduler, config=settings
+    )
+    # Alone and without ZeRO, averaging the gradients would only copy them there and back.
+    engine.enable_backward_allreduce = bool(config.zero_stage) or distributed.get_world_size() > 1
+    try:
+        yield engine
+    finally:
+        engine.destroy()
+
+
+def check_training_is_possible() -> None:
+    if importlib.util.find_spec("deepspeed") is None:
+        raise AdsrayError("training needs DeepSpeed, which installs on Linux only")
+
+
+@functools.cache
+def _import_deepspeed() -> Any:
+    if not torch.cuda.is_available():
+        os.environ.setdefault("DS_ACCELERATOR", "cpu")  # Or it warns that it found no other.
+    with redirect_stdout(sys.stderr):  # Its logger keeps the stream that it finds on import.
+        import deepspeed
+    # Otherwise it compiles an op for exchanges between CPU ranks, which takes g++ and a minute.
+    deepspeed.ops.__compatible_ops__ = {}
+    return deepspeed
+
+
+def _join_group_of_one(backend: str) -> None:
+    os.environ["LOCAL_RANK"] = "0"
+    # Even a group of one listens for peers, by default on the address of the host's name.
+    os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    os.environ.setdefault("NCCL_SOCKET_IFNAME", "lo")
+    distributed.init_process_group(backend, store=distributed.HashStore(), rank=0, world_size=1)

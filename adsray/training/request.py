@@ -12,7 +12,7 @@ from adsray.features.store import Entry, Store
 from adsray.model.model import Model
 from adsray.training.config import Config, load_config
 from adsray.training.dataset import Dataset, Labels
-from adsray.training.engine import check_training_is_possible
+from adsray.training.loop import check_training_is_possible
 
 
 @dataclass(frozen=True)

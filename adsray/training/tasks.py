@@ -8,16 +8,17 @@ from typing import Any, ClassVar, Protocol
 from adsray.core.errors import UsageError
 from adsray.core.learning import Fit
 from adsray.core.results import Scene
+from adsray.core.time import Span
 from adsray.features.extractors.prompts import EmbedPrompts, prompt_embedder
+from adsray.interest.rater import Rater
 from adsray.labels import PredictedScene, Tag
-from adsray.metrics import score_structure
+from adsray.metrics import score_interest, score_structure
 from adsray.model.model import Model
 from adsray.structure.excerpts import Reader
 from adsray.structure.preparation import LabelledAd, Reading
 from adsray.structure.structurer import Structurer
 from adsray.training.config import Config
 from adsray.training.dataset import Dataset, Labels
-from adsray.training.interest_task import InterestTask
 
 Predictions = dict[str, list[Any]]
 Scores = dict[str, Any]
@@ -123,3 +124,38 @@ def score_model(model: Model, dataset: Dataset, config: Config) -> dict[str, Sco
         }
         for task in tasks_for(dataset)
     }
+
+
+@dataclass(frozen=True)
+class InterestTask:
+    dataset: Dataset
+    part: ClassVar[str] = "interest"
+    metrics: ClassVar[tuple[str, ...]] = ("spearman", "interest_map", "interest_map_at_10")
+
+    @property
+    def videos(self) -> list[str]:
+        return list(self.dataset.labels.ratings)
+
+    def train(self, videos: Sequence[str], config: Config, seed: int, fit: Fit) -> Rater:
+        recipe = self.dataset.recipe
+        ads = [(self.dataset.ads[video], self.spans(video), self.truth(video)) for video in videos]
+        encoder = recipe.fused("picture")[0].name
+        embed = prompt_embedder(recipe, ads[0][0].encoded[encoder].shape[1])
+        return Rater.train(
+            ads, config.interest, seed=seed, fit=fit, picture_encoder=encoder, embed_prompts=embed
+        )
+
+    def hold_out(self, trained: Rater, videos: Sequence[str]) -> Predict:
+        rated = {video: trained.rate(self.dataset.ads[video], self.spans(video)).tolist() for video in videos}
+        return lambda config, every=1: {video: rated[video] for video in videos[::every]}
+
+    def score(self, predictions: Mapping[str, Sequence[float]]) -> Scores:
+        """The names differ from `evaluate`'s, since in a sweep `map` is structuring's."""
+        scores = score_interest(self.dataset.labels.ratings, predictions)
+        return dict(zip(self.metrics, (scores.spearman, scores.map, scores.map_at_10), strict=True))
+
+    def spans(self, video: str) -> list[Span]:
+        return [span for span, _ in self.dataset.labels.ratings[video] if isinstance(span, Span)]
+
+    def truth(self, video: str) -> list[float]:
+        return [rating.score for rating in self.dataset.labels.ratings[video]]

@@ -40,33 +40,33 @@ def stop_after_two(epoch, epochs, loss):
 
 @pytest.mark.parametrize("zero_stage", [0, 2])
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path, zero_stage):
-    engine, shelf = EngineConfig(zero_stage=zero_stage, checkpoint_every_s=0), Folder(tmp_path / "saved")
+    engine, storage = EngineConfig(zero_stage=zero_stage, checkpoint_every_s=0), Folder(tmp_path / "saved")
     unbroken, resumed, epochs = Line(), Line(), []
     expected = Loop(engine)(unbroken, EXAMPLES, noisy, SCHEDULE, seed=0)
     with pytest.raises(InterruptedError):
-        Loop(engine, stop_after_two, shelf)(Line(), EXAMPLES, noisy, SCHEDULE, seed=0)
-    again = Loop(engine, lambda epoch, *_: epochs.append(epoch), shelf)
+        Loop(engine, stop_after_two, storage)(Line(), EXAMPLES, noisy, SCHEDULE, seed=0)
+    again = Loop(engine, lambda epoch, *_: epochs.append(epoch), storage)
     assert again(resumed, EXAMPLES, noisy, SCHEDULE, seed=0) == expected
     assert epochs == [3, 4, 5, 6]
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
 def test_the_last_epoch_is_saved_however_soon_it_comes(tmp_path):
-    shelf, trained, loaded = Folder(tmp_path / "saved"), Line(), Line()
-    Loop(shelf=shelf)(trained, EXAMPLES, noisy, SCHEDULE, seed=0)
-    Loop(on_epoch=pytest.fail, shelf=shelf)(loaded, EXAMPLES, noisy, SCHEDULE, seed=0)
+    storage, trained, loaded = Folder(tmp_path / "saved"), Line(), Line()
+    Loop(storage=storage)(trained, EXAMPLES, noisy, SCHEDULE, seed=0)
+    Loop(on_epoch=pytest.fail, storage=storage)(loaded, EXAMPLES, noisy, SCHEDULE, seed=0)
     assert loaded.slope == trained.slope != 0
 
 
-def lesson(slope=0.0, example=1.0, schedule=SCHEDULE):
+def arguments(slope=0.0, example=1.0, schedule=SCHEDULE):
     line = Line()
     line.slope.data.fill_(slope)
     return line, [np.full(3, example), {"any", "order", "will", "do"}], noisy, schedule
 
 
-def test_a_fingerprint_changes_with_the_lesson_and_not_with_the_process():
-    others = [lesson(slope=1.0), lesson(example=2.0), lesson(schedule=Schedule())]
-    assert len({fingerprint(each) for each in [lesson(), *others]}) == 4
-    code = f"from {__name__} import *; print(fingerprint(lesson()))"
+def test_a_fingerprint_changes_with_the_arguments_and_not_with_the_process():
+    others = [arguments(slope=1.0), arguments(example=2.0), arguments(schedule=Schedule())]
+    assert len({fingerprint(each) for each in [arguments(), *others]}) == 4
+    code = f"from {__name__} import *; print(fingerprint(arguments()))"
     elsewhere = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-    assert elsewhere.strip() == fingerprint(lesson())
+    assert elsewhere.strip() == fingerprint(arguments())

@@ -8,13 +8,13 @@ from tests.structure.ads import SMALL_PAPER
 
 
 def watched(precision, losses, types):
-    def fit(network, *lesson, seed):
+    def fit(network, *arguments, seed):
         for layer in network.modules():
             if isinstance(layer, torch.nn.Linear):
                 layer.register_forward_hook(
                     lambda _, __, out: types.add(out.dtype) if out.requires_grad else None
                 )
-        losses.append(Loop(EngineConfig(precision=precision))(network, *lesson, seed=seed))
+        losses.append(Loop(EngineConfig(precision=precision))(network, *arguments, seed=seed))
         assert {parameter.dtype for parameter in network.parameters()} == {torch.float32}
 
     return fit

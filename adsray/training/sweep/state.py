@@ -1,15 +1,7 @@
 """A sweep's folder, which is also all that it needs to go on after an interruption.
 
-sweep.json                  the format version, what the trials depend on, and the digests of the results
-trials/<part>-<n>.json      a finished trial, with its predictions beside it if it is complete
-trials.csv                  all trials as a table
-report.html                 the search at a glance
-summary.json                each part's winner
-predictions.jsonl           the structure winner's out-of-fold scenes
-interest_predictions.csv    the interest winner's out-of-fold scores
-splits.csv                  each ad's fold, or "test"
-winner.yaml                 the config with both winners' settings
-model/                      both winners, retrained on all the ads but the test ones
+sweep.json holds what the trials depend on and the digests of the results, and trials/ each finished trial
+with its predictions. docs/training.md lists the results.
 """
 
 import json
@@ -37,10 +29,9 @@ from adsray.model import folder as model_folder
 from adsray.model.model import Model
 from adsray.training.config import Config
 from adsray.training.dataset import Dataset
-from adsray.training.interest_task import InterestTask
 from adsray.training.sweep.report import sweep_report
 from adsray.training.sweep.trial import Trial
-from adsray.training.tasks import Predictions
+from adsray.training.tasks import InterestTask, Predictions
 
 FORMAT = Format("sweep", "sweep.json", version=1)
 _TRIAL_FILE = re.compile(r"(structure|interest)-\d+(\.predictions)?\.json")

@@ -1,8 +1,8 @@
-"""One trial of a sweep: some settings, cross-validated fold by fold."""
+"""One trial of a sweep: some settings, cross-validated fold by fold until it is stopped or complete."""
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +18,8 @@ from adsray.training.tasks import Predict, Predictions, Scores, Task
 DECODING_TRIES = 12
 MOST_ADS_FOR_DECODING = 500
 """Enough to choose a handful of settings, and each try costs ads × indexed scenes."""
+_NOISE_OF_ONE_AD = 0.04
+"""Chance alone moves a score by about this much, divided by the root of the number of ads."""
 
 
 class Trial(BaseModel):
@@ -76,7 +78,7 @@ class Experiment:
             for training, videos in self.splits:
                 held_out.append(task.hold_out(task.train(training, config, self.seed, fit), videos))
                 folds.append(held_out[-1](config))
-                # The first trial stays the preset itself, as the yardstick.
+                # The first trial stays the preset itself, as the baseline.
                 if len(folds) == len(self.splits) and trial.number > 0:
                     trial = trial.model_copy(update={"settings": self._best_decoding(task, trial, held_out)})
                     folds = [predict(self.config.changed(trial.settings)) for predict in held_out]
@@ -118,3 +120,31 @@ class Experiment:
 
 def _pooled(folds: Sequence[Predictions]) -> Predictions:
     return {video: predicted for fold in folds for video, predicted in fold.items()}
+
+
+class EarlyStopping:
+    """Folds differ far more than trials do, so scores are only compared after the same folds.
+
+    The other folds cost as much as several new trials, so a trial earns them only by a clear lead on the
+    first. From then on it is stopped only if it is clearly behind.
+    """
+
+    def __init__(self, splits: Sequence[Split], earlier: Iterable[Trial] = ()) -> None:
+        self._ads = [len(split.held_out) for split in splits]
+        self._curves = {trial.number: trial.pooled_scores for trial in earlier if trial.status == "complete"}
+
+    def should_stop(self, trial: Trial) -> bool:
+        self._curves.pop(trial.number, None)
+        # The first trial is the baseline, so it runs to the end.
+        stops = trial.status == "running" and trial.number > 0 and self._falls_short(trial.pooled_scores)
+        if not stops and trial.status != "failed":
+            self._curves[trial.number] = trial.pooled_scores
+        return stops
+
+    def _falls_short(self, scores: list[float]) -> bool:
+        """A trial that is further on than all the others is judged on the folds that some have reached."""
+        if not (folds := min(len(scores), max(map(len, self._curves.values()), default=0))):
+            return False
+        leader = max(curve[folds - 1] for curve in self._curves.values() if len(curve) >= folds)
+        noise = _NOISE_OF_ONE_AD / sum(self._ads[:folds]) ** 0.5
+        return scores[folds - 1] < leader + (noise if len(scores) == 1 else -noise)

@@ -6,8 +6,7 @@ from optuna.distributions import FloatDistribution
 
 from adsray.labels import LabelledScene
 from adsray.training.loop import Loop
-from adsray.training.sweep.stopping import EarlyStopping
-from adsray.training.sweep.trial import Experiment, Split, Trial, splits_of
+from adsray.training.sweep.trial import EarlyStopping, Experiment, Split, Trial, splits_of
 from adsray.training.tasks import StructureTask
 
 WEIGHT = "structure.decoding.retrieval_weight"
@@ -44,11 +43,11 @@ def test_a_fold_is_predicted_without_its_own_labels(project):
 
 def test_trials_share_their_reading_of_the_ads_and_predict_as_if_they_did_not(project):
     dataset, quick = project.dataset(), project.config.changed({"structure.schedule.min_steps": 2})
-    videos, lessons = list(dataset.ads), []
+    videos, trained_on = list(dataset.ads), []
 
     def predictions(task, changes):
         def fit(network, examples, *others, seed):
-            lessons.append(examples)
+            trained_on.append(examples)
             return Loop()(network, examples, *others, seed=seed)
 
         config = quick.changed({"structure": changes})
@@ -64,7 +63,7 @@ def test_trials_share_their_reading_of_the_ads_and_predict_as_if_they_did_not(pr
         ({"bmn.longest_s": 4}, False),
     ]:
         assert predictions(StructureTask(dataset), changes) == predictions(used, changes)
-        assert (lessons[-1] is lessons[0]) == is_shared
+        assert (trained_on[-1] is trained_on[0]) == is_shared
 
 
 def test_settings_that_cannot_train_fail_the_trial_with_the_cause(project):
