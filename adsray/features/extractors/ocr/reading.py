@@ -1,141 +1,252 @@
-"""Timed captions: text is found on a small picture, and read from the sharp one only where it changed."""
+"""Reads a video's text. The networks are costly, so pixels decide when to run them.
 
+A known line is followed by its pixels and not read again. New lines are looked for in a coarse
+picture, and in a fine one when sharp edges appear that stay.
+"""
+
+from collections import deque
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
 import cv2
 import numpy as np
-from rapidocr.utils.process_img import get_rotate_crop_image
 
-from adsray.core.arrays import Floats, Pixels
+from adsray.core.arrays import Pixels
 from adsray.core.results import Caption
-from adsray.core.time import CLIP_RATE, CLIP_S, Span
-from adsray.features.extractors.ocr.models import Ocr, shrink_for_finding
-from adsray.features.extractors.ocr.stillness import StillnessWatch, differ
+from adsray.core.time import CLIP_RATE, CLIP_S, Span, clip_middle_s
+from adsray.features.extractors.ocr.captions import Sighting, join_sightings
+from adsray.features.extractors.ocr.lines import (
+    EDGE,
+    FINE_AREA,
+    SURE,
+    Picture,
+    Strictness,
+    Template,
+    grown,
+    read_line,
+)
+from adsray.features.extractors.ocr.models import Box, Ocr
 from adsray.media.timeline import Timeline
 from adsray.media.types import ShownFrame
 
-MOST_LINES_PER_PICTURE = 24
-MOST_NEW_LINES_PER_PICTURE = 8
-"""The tallest go first. The rest of a card that stays is read from the next pictures, and the
-hundred labels of a scrolling screen, which are not captions, never are."""
-_LEAST_CONFIDENCE = 0.7
-_LEAST_CONFIDENCE_IN_ONE_CHARACTER = 0.97
-_SAME_TEXT = 0.85
+_COARSE_AREA = 256 * 160
+_LARGE = 0.045
+"""A line this thick, against the side of a square of the picture's area, shows in the coarse picture."""
+_FINE_EVERY_S, _MOVING_EVERY_S, _COARSE_EVERY_S = 1.0, 1.0, 1.5
+_MOST_NEW_LINES = 10
+"""In a picture that is changing: the hundred labels of a scrolling screen are not captions."""
+_BETWEEN_S = (0.21, 0.29)
+"""After a sample. What lasts 0.3 s and misses both samples is on screen at both of these times."""
+_NOISE = 14
+_ALIKE = 0.7
+_SMALL_PRINT, _BRIEF_WORD, _ANY_TEXT = 0.3, 0.2, 0.15
+"""The share of a word's area that new edges take, at least, before each kind of search."""
 
 
-class Line(NamedTuple):
-    corners: Floats
-    pixels: Pixels
-    text: str
-    confidence: float
-
-    @property
-    def is_text(self) -> bool:
-        """Round and straight things are readily taken for a lone O, 0, I or 一."""
-        least = _LEAST_CONFIDENCE if len(self.text) > 1 else _LEAST_CONFIDENCE_IN_ONE_CHARACTER
-        return self.confidence >= least and any(map(str.isalnum, self.text))
+@dataclass(eq=False)
+class _Line:
+    box: Box
+    template: Template
+    sighting: Sighting
+    is_settled: bool
+    """A finer box would not be read any better."""
 
 
 class CaptionReader:
-    """Reads one video's pictures, in order."""
+    """Takes every frame of one video, in order."""
 
     def __init__(self, ocr: Ocr) -> None:
         self._ocr = ocr
-        self._watch = StillnessWatch()
-        self._lines: list[Line] = []
-        self._unread: list[Floats] = []
-        self._readings: list[list[tuple[str, float]]] = []
+        self._clips = 0
+        self._waiting: Picture | None = None
+        self._between: list[Picture] = []
+        self._earlier: deque[Picture] = deque(maxlen=4)
+        self._searched: Picture | None = None
+        self._searched_finely: Picture | None = None
+        self._lines: list[_Line] = []
+        self._sightings: list[Sighting] = []
 
     def add(self, frame: ShownFrame) -> None:
         for _ in range(frame.samples(CLIP_RATE)):
-            self._look(frame.picture)
-
-    def _look(self, picture: Pixels) -> None:
-        small = shrink_for_finding(picture)
-        if self._watch.sees_change(small):
-            found = sorted(self._ocr.find_lines(small, picture.shape), key=_thickness, reverse=True)
-            pairs = [(corners, self._known(corners, picture)) for corners in found[:MOST_LINES_PER_PICTURE]]
-            self._lines = [known for _, known in pairs if known]
-            self._unread = [corners for corners, known in pairs if not known]
-        self._lines += [self._read(corners, picture) for corners in self._unread[:MOST_NEW_LINES_PER_PICTURE]]
-        del self._unread[:MOST_NEW_LINES_PER_PICTURE]
-        top_down = sorted(self._lines, key=lambda line: tuple(line.corners[0, ::-1]))
-        self._readings.append([(line.text, line.confidence) for line in top_down if line.is_text])
+            sample = Picture(frame.picture, clip_middle_s(self._clips))
+            if self._waiting:
+                self._look(self._waiting, sample)
+                self._look_between(self._waiting, sample)
+            self._waiting, self._between = sample, []
+            self._clips += 1
+        last_s = clip_middle_s(self._clips - 1)
+        if self._waiting:
+            count = sum(frame.start_s <= last_s + after_s < frame.end_s for after_s in _BETWEEN_S)
+            self._between += [Picture(frame.picture, self._clips * CLIP_S) for _ in range(count)]
 
     def finish(self, timeline: Timeline) -> tuple[list[Caption], list[Span]]:
-        return join_readings(self._readings, timeline.duration_s), []
+        """The captions, and when there is text that could not be read."""
+        if self._waiting:
+            self._look(self._waiting, self._waiting)
+            self._look_between(self._waiting, self._waiting)
+        return join_sightings(self._sightings, timeline.duration_s)
 
-    def _known(self, corners: Floats, picture: Pixels) -> Line | None:
+    def _look(self, picture: Picture, later: Picture) -> None:
+        lost = self._follow(picture)
+        if self._needs_fine_search(picture, later):
+            self._searched = picture
+            if self._search(picture, later, lost, FINE_AREA):
+                self._searched_finely = picture
+        elif self._needs_coarse_search(picture, later, lost):
+            self._searched = picture
+            self._search(picture, later, lost, _COARSE_AREA)
+        self._earlier.append(picture)
+
+    def _look_between(self, before: Picture, after: Picture) -> None:
+        """For a brief word: one that holds still between two samples, and is in neither."""
+        if len(self._between) < 2:
+            return
+        first, second = self._between
+        brief = _around(_changed(first, before, EDGE), 7) & _around(_changed(first, after, EDGE), 7)
+        if not _has_strokes(first, brief & ~_around(_changed(first, second), 5), _BRIEF_WORD):
+            return
+        for box in self._ocr.find(first.rgb, _COARSE_AREA):
+            if _is_prominent(box, first):
+                template = Template(box, first)
+                is_brief = all(template.likeness(box, each) < _ALIKE for each in (before, after))
+                if is_brief and template.likeness(box, second) > _ALIKE:
+                    text = read_line(self._ocr, first.cut(box), second.cut(box))
+                    self._sightings.append(Sighting(text, box, first.side, False, [first.time_s]))
+
+    def _needs_fine_search(self, picture: Picture, later: Picture) -> bool:
+        last = self._searched_finely
+        if picture is later and not last:
+            return True
+        if last and picture is not later and picture.time_s - last.time_s < _FINE_EVERY_S:
+            return False
+        stays = ~_changed(picture, later)
+        new = stays & _changed(picture, last) if last else stays
+        return _has_strokes(picture, self._unsettled(new, picture), _SMALL_PRINT)
+
+    def _needs_coarse_search(self, picture: Picture, later: Picture, lost: list[_Line]) -> bool:
+        """At once for what may be a line that changed or holds still, and less often for the rest."""
+        if not self._searched or any(line.sighting.is_legible for line in lost):
+            return True
+        new, waited_s = _changed(picture, self._searched), picture.time_s - self._searched.time_s
+        if waited_s >= _COARSE_EVERY_S:
+            return bool(cv2.blur(new, (24, 5)).max() > 64)
+        if waited_s < _MOVING_EVERY_S:
+            new &= ~_changed(picture, self._between[0] if self._between else later)
+        return _has_strokes(picture, self._unsettled(new, picture), _ANY_TEXT)
+
+    def _unsettled(self, mask: Pixels, picture: Picture) -> Pixels:
+        """Clears the lines that are settled from a mask."""
         for line in self._lines:
-            in_same_place = np.abs(line.corners - corners).max() < _thickness(corners) / 3
-            if in_same_place and not _line_changed(line, picture):
-                return line
-        return None
+            if line.is_settled:
+                corners = line.box.corners * FINE_AREA**0.5 / picture.side
+                cv2.fillConvexPoly(mask, corners.round().astype(np.int32), 0)
+        return mask
 
-    def _read(self, corners: Floats, picture: Pixels) -> Line:
-        text, confidence = self._ocr.read_line(get_rotate_crop_image(picture, corners))
-        return Line(corners, _behind(corners, picture).copy(), text, confidence)
+    def _follow(self, picture: Picture) -> list[_Line]:
+        """Keeps the lines that are still there, and gives the others."""
+        before, self._lines = self._lines, []
+        return [line for line in before if not self._found_again(line, line.box, picture)]
+
+    def _found_again(self, line: _Line, near: Box, picture: Picture) -> bool:
+        if box := line.template.follow(near, picture):
+            line.box = box
+            line.sighting.times_s.append(picture.time_s)
+            self._lines.append(line)
+        return bool(box)
+
+    def _search(self, picture: Picture, later: Picture, lost: list[_Line], area: int) -> bool:
+        """Reads the new lines, the thickest first. False if some were left for later."""
+        is_fine, count = area == FINE_AREA, 0
+        is_still = cv2.countNonZero(_changed(picture, later)) < 0.02 * FINE_AREA
+        boxes = _with_columns_joined(self._ocr.find(picture.rgb, area))
+        for box in sorted(boxes, key=lambda box: -box.thickness):
+            known = [line.box for line in self._lines if line.is_settled or not is_fine]
+            if _is_covered(box, known) or self._has_moved_to(box, picture, lost):
+                continue
+            if not is_fine and box.thickness < _LARGE * picture.side:
+                continue
+            template = Template(box, picture)
+            stays = template.follow(box, later) or (box if template.likeness(box, later) > _ALIKE else None)
+            if not (stays or _is_prominent(box, picture) or self._holds(template, box, picture)):
+                continue
+            if (count := count + 1) > _MOST_NEW_LINES and not is_still:
+                return False
+            text = read_line(self._ocr, picture.cut(box), later.cut(stays) if stays else None)
+            if any(map(str.isdigit, text.text)):
+                template.strictness = Strictness.DIGITS
+            elif any(line.sighting.text.text == text.text for line in lost):
+                template.strictness = Strictness.LENIENT
+            sighting = Sighting(text, box, picture.side, bool(stays), [picture.time_s])
+            for earlier in reversed(self._earlier):
+                if not template.is_at(box, earlier):
+                    break
+                sighting.times_s.insert(0, earlier.time_s)
+            self._sightings.append(sighting)
+            is_sure = text.is_whole and text.confidence >= SURE
+            self._lines = [
+                line
+                for line in self._lines
+                if line.box.share_in(box) < 0.7 or (line.is_settled and not is_sure)
+            ]
+            self._lines.append(_Line(box, template, sighting, is_settled=is_fine or is_sure))
+        return True
+
+    def _holds(self, template: Template, box: Box, picture: Picture) -> bool:
+        """A large line need only last until the next picture between samples."""
+        is_large = box.thickness >= _LARGE * picture.side
+        return is_large and any(template.likeness(box, each) > _ALIKE for each in self._between[:1])
+
+    def _has_moved_to(self, box: Box, picture: Picture, lost: list[_Line]) -> bool:
+        for line in lost:
+            stretch = np.divide(box.size, line.box.size)
+            if 0.75 < stretch[0] / stretch[1] < 1.33 and line.box.share_in(box) < 0.9:
+                shape = (line.box.corners - line.box.corners.mean(0)) * float(stretch[0])
+                if self._found_again(line, Box(shape + box.corners.mean(0), box.score), picture):
+                    lost.remove(line)
+                    return True
+        return False
 
 
-def _thickness(corners: Floats) -> float:
-    return float(np.linalg.norm(corners[[1, 3]] - corners[0], axis=1).min())
+def _is_prominent(box: Box, picture: Picture) -> bool:
+    """Enough to be read though it moves or does not stay."""
+    least, most = (_LARGE, 1) if box.score > 0.9 else (0.06, 0.3)
+    return least <= box.thickness / picture.side < most and box.score > 0.8
 
 
-def _behind(corners: Floats, picture: Pixels) -> Pixels:
-    left, top, width, height = cv2.boundingRect(corners)
-    return picture[top : top + height, left : left + width]
+def _changed(first: Picture, second: Picture, levels: int = _NOISE) -> Pixels:
+    """255 where two pictures differ by more than compression does."""
+    return np.asarray(cv2.compare(cv2.absdiff(first.small, second.small), levels, cv2.CMP_GT))
 
 
-def _line_changed(line: Line, picture: Pixels) -> bool:
-    """Looks at cells of a third of the line's height, so that one changed digit shows."""
-    height, width = line.pixels.shape[:2]
-    return differ(
-        line.pixels, _behind(line.corners, picture), grid=(max(3 * width // height, 1), 3), levels=16
-    )
+def _has_strokes(picture: Picture, where: Pixels, density: float) -> bool:
+    """Whether upright edges stand as close together as in writing."""
+    return bool(cv2.blur(picture.edges & where, (24, 5)).max() > 255 * density)
 
 
-@dataclass
-class _Showing:
-    first_clip: int
-    last_clip: int
-    text: str
-    merit: float
+def _around(mask: Pixels, side: int) -> Pixels:
+    return np.asarray(cv2.dilate(mask, np.ones((side, side), np.uint8)))
 
 
-def join_readings(readings: list[list[tuple[str, float]]], duration_s: float) -> list[Caption]:
-    """Join each clip's (text, confidence) pairs into captions, which keep their best reading."""
-    showings: list[_Showing] = []
-    recent: list[_Showing] = []
-    for clip, lines in enumerate(readings):
-        recent = [showing for showing in recent if showing.last_clip >= clip - 2]  # Forgives one miss.
-        for text, confidence in lines:
-            merit = confidence * len(text) ** 0.1  # A line that is still appearing loses to the whole one.
-            showing = _continued_by(text, recent, clip)
-            if showing is None:
-                showings.append(showing := _Showing(clip, clip, text, merit))
-                recent.append(showing)
-            showing.last_clip = clip
-            if merit > showing.merit:
-                showing.text, showing.merit = text, merit
-
-    def end_s(clip: int) -> float:
-        return duration_s if clip == len(readings) - 1 else (clip + 1) * CLIP_S
-
-    return [Caption(start_s=s.first_clip * CLIP_S, end_s=end_s(s.last_clip), text=s.text) for s in showings]
+def _is_covered(box: Box, known: list[Box]) -> bool:
+    """Whether known lines take up the middle of a box, for all its length but a letter's."""
+    middle = Box(grown(box.corners, np.divide(-0.3 * box.thickness, box.size)), 0)
+    covered = sum(middle.share_in(other) for other in known if other.thickness < 2 * box.thickness)
+    return covered > max(0.7, 1 - 0.5 * box.thickness / max(box.size))
 
 
-def _continued_by(text: str, recent: list[_Showing], clip: int) -> _Showing | None:
-    def likeness(showing: _Showing) -> float:
-        first, second = (each.casefold().replace(" ", "") for each in (text, showing.text))
-        if first == second:
-            return 1.0
-        # Two lines on screen together are two captions, and so are two prices.
-        if showing.last_clip == clip or [*filter(str.isdigit, first)] != [*filter(str.isdigit, second)]:
-            return 0.0
-        matcher = SequenceMatcher(None, first, second)
-        return matcher.ratio() if matcher.quick_ratio() >= _SAME_TEXT else 0.0
-
-    best = max(recent, key=likeness, default=None)
-    return best if best and likeness(best) >= _SAME_TEXT else None
+def _with_columns_joined(boxes: list[Box]) -> list[Box]:
+    """The detector often breaks vertical text, whose characters stand apart."""
+    joined: list[Box] = []
+    for box in sorted(boxes, key=lambda box: box.corners[0, 1]):
+        for index, above in enumerate(joined):
+            (left, right), (bottom_left, bottom_right) = box.corners[:2], above.corners[[3, 2]]
+            width = above.size[0]
+            is_in_line = max(abs(left[0] - bottom_left[0]), abs(right[0] - bottom_right[0])) < 0.3 * width
+            is_narrow = all(each.size[1] > 0.8 * each.size[0] for each in (box, above))
+            if is_in_line and is_narrow and left[1] - bottom_left[1] < 0.7 * width:
+                x, y, across, down = cv2.boundingRect(np.vstack([above.corners, box.corners]))
+                corners = [[x, y], [x + across, y], [x + across, y + down], [x, y + down]]
+                joined[index] = Box(np.array(corners, np.float32), above.score)
+                break
+        else:
+            joined.append(box)
+    return joined
