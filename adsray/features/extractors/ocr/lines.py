@@ -25,7 +25,7 @@ _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 class Strictness(Enum):
     """The side of a spot in pixels, and the most that its ink may change while the line stays the same."""
 
-    DIGITS = 3, 0.33
+    DIGITS = 3, 0.28
     """A 6 and an 8 differ by half a stroke."""
     USUAL = 3, 0.5
     LENIENT = 6, 0.4
@@ -181,7 +181,9 @@ def read_line(ocr: Ocr, line: Pixels, again: Pixels | None) -> Text:
     """`again` is the same line in another picture, for a closer look if the first leaves doubt."""
     turns = (np.rot90, partial(np.rot90, k=-1), _unstacked) if _is_upright(line) else (np.asarray,)
     tried = [(_read_quickly(ocr, np.ascontiguousarray(turn(line))), turn) for turn in turns]
-    reading, turn = max(tried, key=lambda pair: _merit(pair[0]))
+    # Letters on their side can be read one by one too, and then backwards, so the first good turn counts.
+    best = max(_merit(reading) for reading, _ in tried)
+    reading, turn = next(pair for pair in tried if _merit(pair[0]) >= 0.95 * best)
     line = np.ascontiguousarray(turn(line))
     if again is not None and reading.confidence > 0.6 and reading.chances.min() < _DOUBT:
         closer = _read_closely(ocr.recogniser, np.ascontiguousarray(turn(again)), len(reading.text))

@@ -176,7 +176,8 @@ class CaptionReader:
             elif any(line.sighting.text.text == text.text for line in lost):
                 template.strictness = Strictness.LENIENT
             sighting = Sighting(text, box, picture.side, bool(stays), [picture.time_s])
-            for earlier in reversed(self._earlier):
+            replaces_another = any(line.box.share_in(box) > 0.5 for line in lost)
+            for earlier in () if replaces_another else reversed(self._earlier):
                 if not template.is_at(box, earlier):
                     break
                 sighting.times_s.insert(0, earlier.time_s)
