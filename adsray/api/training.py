@@ -101,6 +101,7 @@ def run(
     )
     folder = SweepFolder(out, Outputs("sweep", overwrite, read))
     folder.check()
+    storage.check_writable(out)
     search = partial(sweep_on_ray, request, plan=plan, folder=folder)
     store = store or storage.join(out, "store")
     if not inputs:
@@ -108,7 +109,6 @@ def run(
     sources = find_sources(inputs)
     if not request.skip_missing:
         request.labels.check_all_are_among(sources)
-    storage.check_writable(out)
     with ray_running():
         extraction = extract_sources(sources, store, request.start.recipe)
         summary = search(request.dataset(Store(store), extraction.entries))

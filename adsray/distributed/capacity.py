@@ -29,9 +29,15 @@ def capacity() -> Capacity:
 
 
 def memory_to_ask(needed_bytes: int) -> int:
-    """An autoscaler starts no node for work that asks for memory, unless its file gives the node some."""
-    workers = [node for node in _node_types() if not node.is_head]
-    return needed_bytes if all("memory" in node.resources for node in workers) else 0
+    """No more than a worker has, or the work would wait for ever.
+
+    An autoscaler starts no node for work that asks for memory, unless its file gives the node some.
+    """
+    workers = [node.resources for node in _node_types() if not node.is_head]
+    if not all("memory" in resources for resources in workers):
+        return 0
+    workers += [node["Resources"] for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]]
+    return int(min([needed_bytes, *(resources.get("memory", 0) for resources in workers)]))
 
 
 def _most(resource: str, types: list[_NodeType]) -> int:

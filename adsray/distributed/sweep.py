@@ -42,7 +42,8 @@ def sweep_on_ray(request: Request, dataset: Dataset, *, plan: Plan, folder: Swee
     experiments = [plan.experiment(request, task, folds) for task in tasks_for(searched)]
     with folder.running(_conditions(request, plan, dataset, folds, experiments), dataset.recipe):
         with ray_running():
-            trainers, shared = Trainers.plan(config.engine, folder.address), ray.put(searched)
+            video_s = sum(ad.timeline.duration_s for ad in searched.ads.values())
+            trainers, shared = Trainers.plan(config.engine, folder.address, video_s), ray.put(searched)
             winners = []
             for experiment in experiments:
                 say(f"Searching {experiment.part} settings on {sum(map(len, experiment.splits[0]))} ads.")

@@ -32,6 +32,8 @@ from adsray.training.tasks import train_model
 CHECKPOINTS = "adsray-checkpoints"
 MOST_FAILURES = 3
 _TRIAL_BYTES = 2**30
+_BYTES_PER_VIDEO_SECOND = 2**14
+"""Beyond those. A trial took 3.3 GB on 5,000 ads of 30 s."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,12 @@ class Trainers:
     checkpoints: str | None = None
 
     @classmethod
-    def plan(cls, engine: EngineConfig, out: storage.Address) -> "Trainers":
+    def plan(cls, engine: EngineConfig, out: storage.Address, video_s: float = 0) -> "Trainers":
         cpus, gpus = capacity()
         if engine.workers == 1:
-            return cls(engine, cpus, gpus, memory_to_ask(_TRIAL_BYTES))
+            return cls(
+                engine, cpus, gpus, memory_to_ask(_TRIAL_BYTES + int(video_s * _BYTES_PER_VIDEO_SECOND))
+            )
         if engine.workers > (gpus or cpus):
             have = f"{gpus} GPUs" if gpus else f"{cpus} CPUs"
             raise UsageError(f"engine.workers is {engine.workers}, and the cluster can have {have}")

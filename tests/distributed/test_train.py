@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 import pytest
+import ray
 import torch
 from torch import distributed
 
@@ -57,3 +58,8 @@ def test_more_workers_than_the_cluster_can_have_are_refused(tmp_path):
 def test_small_trials_share_a_gpu(engine, gpu, at_once):
     trainers = Trainers(EngineConfig(**engine), cpus=16, gpus=2)
     assert (trainers.resources.get("GPU"), trainers.at_once) == (gpu, at_once)
+
+
+def test_a_trial_asks_for_memory_by_the_length_of_the_ads_and_never_more_than_a_node_has(tmp_path):
+    few, many = (Trainers.plan(EngineConfig(), tmp_path, s).resources["memory"] for s in (100, 1e9))
+    assert few < many == ray.cluster_resources()["memory"]
