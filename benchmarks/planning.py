@@ -46,7 +46,7 @@ def fill(videos: str, address: str, count: int, recipe: Recipe) -> None:
     store = Store(address, create=True)
     for start in range(0, len(done), ROWS_PER_INDEX_FILE):
         store.record(done[start : start + ROWS_PER_INDEX_FILE])
-    for key in recipe.keys:
+    for key in recipe.keys.values():
         make_empty(storage.join(address, "features", key), [f"{entry.content}.parquet" for entry in done])
 
 
@@ -57,8 +57,8 @@ def measure(videos: str, address: str, recipe: Recipe) -> None:
     started = time.process_time()
     sources = find_videos([videos])
     listed = time.process_time()
-    done, jobs = plan(sources, Store(address), recipe)
-    print(f"{len(done)} done and {len(jobs)} to do")
+    to_do = sum(bool(task.missing) for task in plan(sources, Store(address), recipe))
+    print(f"{len(sources) - to_do} done and {to_do} to do")
     print(f"CPU time: listing {listed - started:.1f} s, planning {time.process_time() - listed:.1f} s")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
     print(f"S3 requests: {dict(requests.counts)}")

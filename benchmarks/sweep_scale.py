@@ -24,8 +24,8 @@ import psutil
 
 from adsray.core.results import Caption
 from adsray.core.time import CLIP_S
-from adsray.features import parts
-from adsray.features.recipe import CAPTIONS, COLOUR, TIMELINE, FeaturesConfig, Recipe
+from adsray.features.extractors.scanned import ScreenText
+from adsray.features.recipe import FeaturesConfig, Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.timeline import Timeline
 
@@ -37,7 +37,7 @@ LOOKS = np.random.default_rng(0).standard_normal((TAGS, WIDTHS["picture"]), np.f
 SHARES = 1 / np.arange(1, TAGS + 1) / (1 / np.arange(1, TAGS + 1)).sum()
 
 
-def made_up_ad(number: int, recipe: Recipe) -> tuple[parts.Parts, list[dict[str, Any]]]:
+def made_up_ad(number: int, recipe: Recipe) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Each scene looks like its tags, and each shot like its scene."""
     random = np.random.default_rng([1, number])
 
@@ -59,16 +59,14 @@ def made_up_ad(number: int, recipe: Recipe) -> tuple[parts.Parts, list[dict[str,
     change = np.zeros(len(frame_times_s))
     change[np.searchsorted(frame_times_s, cuts * CLIP_S)] = 0.8
     shown_s = np.sort(random.uniform(0, clips * CLIP_S - 2, CAPTIONS_PER_AD))
-    tables = {
-        TIMELINE: parts.timeline_table(
-            Timeline(clips * CLIP_S, 720, 1280, frame_times_s, change, cuts * CLIP_S)
-        ),
-        CAPTIONS: parts.captions_table([Caption(start_s=s, end_s=s + 2, text=f"{s:.9f}") for s in shown_s]),
-        COLOUR: parts.vectors_table(np.abs(vectors["picture"][:, :COLOURS])),
-        **{encoder.key: parts.vectors_table(vectors[encoder.name]) for encoder in recipe.encoders},
+    values = {
+        "timeline": Timeline(clips * CLIP_S, 720, 1280, frame_times_s, change, cuts * CLIP_S),
+        "captions": ScreenText([Caption(start_s=s, end_s=s + 2, text=f"{s:.9f}") for s in shown_s], []),
+        "colour": np.abs(vectors["picture"][:, :COLOURS]),
+        **vectors,
     }
     spans = pairwise((edges * CLIP_S).tolist())
-    return tables, [
+    return values, [
         {"segment": span, "labels": [f"tag {tag}" for tag in each]}
         for span, each in zip(spans, tags, strict=True)
     ]
@@ -77,8 +75,9 @@ def made_up_ad(number: int, recipe: Recipe) -> tuple[parts.Parts, list[dict[str,
 def fill(folder: Path, ads: int) -> None:
     store, recipe, labels = Store(folder / "store", create=True), Recipe.pin(FeaturesConfig()), {}
     for number in range(ads):
-        tables, scenes = made_up_ad(number, recipe)
-        store.write_parts(f"{number}.mp4", tables)
+        values, scenes = made_up_ad(number, recipe)
+        for name, value in values.items():
+            store.write(f"{number}.mp4", recipe.keys[name], recipe.features[name].to_table(value))
         labels[f"{number}.mp4"] = {"annotations": scenes}
     store.record(Entry(f"/ads/{name}", name, 1, "", name) for name in labels)
     (folder / "config.yaml").write_text("structure.schedule: {min_steps: 50, max_steps: 50}")

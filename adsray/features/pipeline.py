@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from adsray.core.errors import AdsrayError, VideoError, printable
+from adsray.core.outages import reporting_full_disk
 from adsray.core.sandbox import Sandboxes
 from adsray.features.ad import AdFeatures
 from adsray.features.decoding import Decoded, Needs, decode, load_scanners
@@ -163,7 +164,8 @@ class Pipeline:
             for name in sorted(set(names) - self._loaded.keys()):
                 if not isinstance(feature := copy.copy(self.recipe.features[name]), ScannedFeature):
                     try:
-                        feature.load(self._runtime)
+                        with reporting_full_disk():
+                            feature.load(self._runtime)
                     except AdsrayError:
                         raise
                     except Exception as error:
