@@ -1,10 +1,11 @@
-"""How fast extraction is, against a baseline and against itself. Model loading is left out everywhere.
+"""How fast videos are analysed without speech, against a baseline and against adsray itself.
 
-    python benchmarks/extraction.py baseline SCRIPT VIDEO...   through Ray, against another pipeline
-    python benchmarks/extraction.py ray VIDEO...               through Ray, against a plain loop
-    python benchmarks/extraction.py length VIDEO               the video ten times over, against itself
+    python benchmarks/extraction.py throughput VIDEO...   with model loading left out on every side
+    python benchmarks/extraction.py first VIDEO...        a fresh process for each video, from start to exit
+    python benchmarks/extraction.py length VIDEO          the video ten times over, against itself
 
-SCRIPT takes videos and `--tuned`, and prints JSON with the seconds that it worked as `work_s`.
+Run `adsray download` first. `--baseline SCRIPT` names another pipeline than baseline.py. It takes videos
+and `--tuned`, and prints JSON with the seconds that it worked as `work_s`.
 """
 
 import argparse
@@ -15,73 +16,58 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 from typing import Any
-from unittest.mock import patch
 
 import av
 import psutil
-from adsray.features.filling import fill, plan
 
 import adsray
-from adsray.distributed import extract
-from adsray.distributed.capacity import capacity
-from adsray.distributed.cluster import ray_running
-from adsray.features.pipeline import Pipeline
-from adsray.features.recipe import FeaturesConfig, Recipe
+from adsray.demo.ads import render_ad
 from adsray.features.runtime import usable_threads
-from adsray.features.store import Store
-from adsray.media.inputs import find_videos
 
 
-def seconds_on_ray(videos: list[str]) -> float:
-    """From when the last actor has loaded its models, which the others wait for, until `extract` returns."""
-    with tempfile.TemporaryDirectory() as scratch, ray_running():
-        actors = min(capacity().cpus, len(videos))
-
-        class Extract(extract.Extract):
-            def load(self, *arguments: Any) -> None:
-                super().load(*arguments)
-                tempfile.mkstemp(".loaded", dir=scratch)
-                while len(list(Path(scratch).glob("*.loaded"))) < actors:
-                    time.sleep(0.02)
-
-        with patch.object(extract, "Extract", Extract):
-            extraction = adsray.extract(videos, store=f"{scratch}/store")
-        assert not extraction.failures
-        return time.time() - max(mark.stat().st_mtime for mark in Path(scratch).glob("*.loaded"))
-
-
-def seconds_in_a_loop(videos: list[str]) -> float:
-    recipe = Recipe.pin(FeaturesConfig())
-    with tempfile.TemporaryDirectory() as scratch, closing(Pipeline(recipe, usable_threads())) as pipeline:
-        pipeline.warm_up_encoders(recipe.keys)
-        store = Store(scratch, create=True)
+def seconds_to_analyze(videos: list[str]) -> float:
+    """Made-up ads go first, one for each decoder, so that all is loaded."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in range(usable_threads()):
+            render_ad(Path(scratch, "ads", f"{seed}.mp4"), seed)
+        adsray.analyze(f"{scratch}/ads", store=f"{scratch}/store")
         started = time.perf_counter()
-        entries = [fill(job, store, pipeline) for job in plan(find_videos(videos), store, recipe)[1]]
-        assert not any(entry.error for entry in entries)
-        return time.perf_counter() - started
+        results = adsray.analyze(videos, store=f"{scratch}/store")
+        seconds = time.perf_counter() - started
+    assert all(isinstance(result, adsray.Analysis) for result in results)
+    return seconds
 
 
-def against_baseline(script: str, videos: list[str]) -> None:
-    ours_s = seconds_on_ray(videos)
-    print(f"adsray through Ray  {ours_s:6.1f} s")
-    for name, flags in [("baseline", []), ("baseline, tuned", ["--tuned"])]:
-        printed = subprocess.run(
-            [sys.executable, script, *flags, *videos], stdout=subprocess.PIPE, check=True
-        )
-        work_s = json.loads(printed.stdout)["work_s"]
-        print(f"{name:<19} {work_s:6.1f} s  {work_s / ours_s:.1f} times as long")
+def run(*arguments: str) -> tuple[float, bytes]:
+    started = time.perf_counter()
+    printed = subprocess.run([sys.executable, *arguments], stdout=subprocess.PIPE, check=True).stdout
+    return time.perf_counter() - started, printed
 
 
-def against_a_loop(videos: list[str]) -> None:
-    loop_s, ray_s = seconds_in_a_loop(videos), seconds_on_ray(videos)
-    print(f"plain loop {loop_s:.1f} s, Ray {ray_s:.1f} s: {ray_s / loop_s - 1:+.0%}")
+def compare_throughput(videos: list[str], baseline: str) -> None:
+    ours_s = seconds_to_analyze(videos)
+    print(f"adsray          {ours_s:6.1f} s")
+    for name, flags in [("baseline", []), ("tuned baseline", ["--tuned"])]:
+        work_s = json.loads(run(baseline, *flags, *videos)[1])["work_s"]
+        print(f"{name:<15} {work_s:6.1f} s  {work_s / ours_s:.1f} times as long")
 
 
-def against_itself(video: str) -> None:
+def compare_first_answers(videos: list[str], baseline: str) -> None:
+    shares = []
+    for video in videos:
+        with tempfile.TemporaryDirectory() as store:
+            ours_s, _ = run("-m", "adsray", "analyze", video, "--store", store)
+        theirs_s, _ = run(baseline, video)
+        shares.append(ours_s / theirs_s)
+        print(f"{Path(video).name}: adsray {ours_s:.1f} s, baseline {theirs_s:.1f} s, {shares[-1]:.3f} of it")
+    print(f"median share {median(shares):.3f}, worst {max(shares):.3f}")
+
+
+def compare_lengths(video: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         long = _repeated(video, 10, Path(scratch))
         costs = []
@@ -106,7 +92,7 @@ def _repeated(video: str, times: int, folder: Path) -> str:
 
 
 def _seconds_and_peak_bytes(video: str) -> tuple[float, int]:
-    """Memory counts this process and the one that decodes."""
+    """Memory counts this process and those that decode."""
     sizes = []
 
     def watch() -> None:
@@ -116,17 +102,17 @@ def _seconds_and_peak_bytes(video: str) -> tuple[float, int]:
             time.sleep(0.2)
 
     threading.Thread(target=watch, daemon=True).start()
-    return seconds_in_a_loop([video]), max(sizes)
+    return seconds_to_analyze([video]), max(sizes)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("comparison", choices=["baseline", "ray", "length"])
-    parser.add_argument("paths", nargs="+")
+    parser.add_argument("comparison", choices=["throughput", "first", "length"])
+    parser.add_argument("videos", nargs="+")
+    parser.add_argument("--baseline", default=str(Path(__file__).with_name("baseline.py")))
     given = parser.parse_args()
-    if given.comparison == "baseline":
-        against_baseline(given.paths[0], given.paths[1:])
-    elif given.comparison == "ray":
-        against_a_loop([source.address for source in find_videos(given.paths)])
+    if given.comparison == "length":
+        compare_lengths(given.videos[0])
     else:
-        against_itself(given.paths[0])
+        compare = compare_throughput if given.comparison == "throughput" else compare_first_answers
+        compare(given.videos, given.baseline)
