@@ -200,7 +200,7 @@ class BestEffortStore(Store):
 
     def __init__(self, address: storage.Address) -> None:
         self.address = storage.absolute(address)
-        self._unwritten: dict[str, pa.Table] = {}
+        self._unwritten: dict[tuple[str, str], pa.Table] = {}
         if FORMAT.marks(address):
             FORMAT.read(address)
         else:
@@ -208,18 +208,24 @@ class BestEffortStore(Store):
                 FORMAT.write(address)
 
     def has(self, content: str, key: str) -> bool:
-        return _feature_path(content, key) in self._unwritten or super().has(content, key)
+        return (content, key) in self._unwritten or super().has(content, key)
 
-    def _read(self, path: str) -> pa.Table:
-        return self._unwritten[path] if path in self._unwritten else super()._read(path)
+    def read(self, content: str, key: str) -> pa.Table:
+        return (
+            self._unwritten[content, key] if (content, key) in self._unwritten else super().read(content, key)
+        )
 
-    def _write(self, path: str, table: pa.Table) -> None:
+    def write(self, content: str, key: str, table: pa.Table) -> None:
         try:
-            super()._write(path, table)
+            super().write(content, key, table)
         except AdsrayError as error:
             if not self._unwritten:
                 logger.warning("What is extracted now will not be kept: %s", error)
-            self._unwritten[path] = table
+            self._unwritten[content, key] = table
+
+    def record(self, entries: Iterable[Entry]) -> None:
+        with suppress(AdsrayError):
+            super().record(entries)
 
 
 def _is_gone(address: str) -> bool:
