@@ -28,8 +28,13 @@ class Sighting:
 
     @property
     def is_legible(self) -> bool:
-        """Round and straight things are readily taken for a lone O, 0, I or 一."""
-        letters = sum(map(str.isalnum, self.text.text))
+        """Round and straight things are readily taken for a lone O, 0 or 一, and five stars for 女女女女女."""
+        text = self.text.text
+        if re.fullmatch(r"\W*[a-zA-Z]\W*", text):
+            return False
+        if re.search(r"(\D)\1{3}", text) and not self.text.is_sure:
+            return False
+        letters = sum(map(str.isalnum, text))
         least = {0: 2, 1: 0.99, 2: SURE, 3: 0.9}.get(letters, 0.85 if self.stays else 0.9)
         return self.text.is_whole and self.text.confidence >= least and (letters > 1 or self.stays)
 
@@ -52,10 +57,6 @@ class _Showing:
 
     def gap_s(self, other: "_Showing") -> float:
         return max(min(self.times_s) - max(other.times_s), min(other.times_s) - max(self.times_s))
-
-    def is_during(self, other: "_Showing") -> bool:
-        first_s, last_s = min(other.times_s) - _ONE_MISS_S, max(other.times_s) + _ONE_MISS_S
-        return all(first_s <= time_s <= last_s for time_s in self.times_s)
 
     def meets(self, other: "_Showing") -> bool:
         return any(box.share_in(each) > 0.3 for box in self.boxes for each in other.boxes)
@@ -91,7 +92,8 @@ def join_sightings(sightings: list[Sighting], duration_s: float) -> tuple[list[C
             if unread and start_s <= unread[-1].end_s:
                 start_s, end_s = unread[-1].start_s, max(end_s, unread.pop().end_s)
             unread.append(Span(start_s, end_s))
-    return captions, unread
+    # What is only ever glimpsed is a sign or a logo in the scene, not text for the viewer.
+    return captions, unread if any(each.duration_s >= min(1, duration_s) for each in unread) else []
 
 
 def _with_accents_doubted(sightings: list[Sighting]) -> list[Sighting]:
@@ -177,19 +179,24 @@ def _is_piece(part: _Showing, whole: _Showing) -> bool:
         is_doubtful = part.best.text.least_chance < 0.8 and len(whole.letters) > len(part.letters) + 2
         is_within = is_doubtful and _shared(part.letters, whole.letters) >= 0.8 * len(part.letters)
         return is_within and part.meets(whole) and set(_digits(part)) <= set(_digits(whole))
-    if len(part.times_s) > max(len(whole.times_s), 6) or _is_another_word(part.best, whole.best):
+    if _is_another_word(part.best, whole.best):
         return False
-    if part.meets(whole) and whole.gap_s(part) <= _ONE_MISS_S:
+    outlasts = len(part.times_s) > max(len(whole.times_s), 6)
+    # A brand's name may stay in a corner throughout, and begin a line elsewhere for a moment.
+    meets = all(box.share_in(whole.best.box) > 0.3 for box in part.boxes) if outlasts else part.meets(whole)
+    if meets and whole.gap_s(part) <= _ONE_MISS_S:
         return True
-    # Elsewhere, a word may be a logo or a headline of its own.
-    words = [_letters(word) for word in re.split(r"[\s./@#-]", whole.best.text.text)]
-    starts = {0, *accumulate(map(len, words))}
-    if not any(
-        whole.letters.startswith(part.letters, at) and at + len(part.letters) in starts for at in starts
-    ):
-        return len(part.letters) <= 3 or not part.best.stays or part.is_during(whole)
-    is_larger = part.best.box.thickness > 1.3 * whole.best.box.thickness
-    return not is_larger and (part.is_during(whole) or not part.best.stays)
+    # Elsewhere, whole words may be a logo or a headline, whose size and time matter.
+    is_larger = part.best.box.thickness > 1.6 * whole.best.box.thickness
+    adds_nothing = not (outlasts or is_larger) and min(part.times_s) >= min(whole.times_s) - _ONE_MISS_S
+    if _are_words_of(part, whole):
+        return adds_nothing or not (part.best.stays or is_larger)
+    return adds_nothing or len(part.letters) <= 3 or not part.best.stays
+
+
+def _are_words_of(part: _Showing, whole: _Showing) -> bool:
+    ends = {0, *accumulate(len(_letters(word)) for word in re.split(r"[\s./@#'-]", whole.best.text.text))}
+    return any(whole.letters.startswith(part.letters, at) and at + len(part.letters) in ends for at in ends)
 
 
 def _is_another_word(part: Sighting, whole: Sighting) -> bool:

@@ -16,7 +16,9 @@ FINE_AREA = 480 * 288
 SURE = 0.95
 EDGE = 40
 """Grey levels between a letter and its background, at least."""
-_DOUBT = 0.8
+FULL, LOW = 48, 36
+"""The height that recognisers are trained on, and one at which the bundled one is nearly as good."""
+_DOUBT = 0.7
 _FIRST_CJK = "\u2e80"
 _TEMPLATE_THICKNESS = 24
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
@@ -53,7 +55,7 @@ class Picture:
     def cut(self, box: Box) -> Pixels:
         size = np.maximum(np.round(box.size), 4).astype(int)
         line = _cut(self.rgb, box.corners, tuple(size.tolist()))
-        return resized(line, (size * min(48 / size.min(), 1)).round().astype(int).tolist())
+        return resized(line, (size * min(FULL / size.min(), 1)).round().astype(int).tolist())
 
     def grey(self, corners: Floats, size: tuple[int, int]) -> Pixels:
         level = max(int(np.log2(np.linalg.norm(corners[1] - corners[0]) / size[0]) + 0.3), 0)
@@ -176,11 +178,15 @@ class Text(NamedTuple):
     """A recogniser passes over letters that its alphabet lacks, and stays confident of the rest."""
     lost_vowels: bool
 
+    @property
+    def is_sure(self) -> bool:
+        return self.is_whole and self.confidence >= SURE
 
-def read_line(ocr: Ocr, line: Pixels, again: Pixels | None) -> Text:
-    """`again` is the same line in another picture, for a closer look if the first leaves doubt."""
+
+def read_line(ocr: Ocr, line: Pixels, again: Pixels | None, *, height: int) -> Text:
+    """`again` is the same line, in this picture or another, for a closer look if the first leaves doubt."""
     turns = (np.rot90, partial(np.rot90, k=-1), _unstacked) if _is_upright(line) else (np.asarray,)
-    tried = [(_read_quickly(ocr, np.ascontiguousarray(turn(line))), turn) for turn in turns]
+    tried = [(_read_quickly(ocr, np.ascontiguousarray(turn(line)), height), turn) for turn in turns]
     # Letters on their side can be read one by one too, and then backwards, so the first good turn counts.
     best = max(_merit(reading) for reading, _ in tried)
     reading, turn = next(pair for pair in tried if _merit(pair[0]) >= 0.95 * best)
@@ -201,15 +207,15 @@ def _is_upright(line: Pixels) -> bool:
     return line.shape[0] > 1.5 * line.shape[1]
 
 
-def _read_quickly(ocr: Ocr, line: Pixels) -> Reading:
-    """Lower than the recogniser was trained on, and as narrow as the number of strokes allows."""
-    aspect, margin = line.shape[1] / len(line), round(len(line) * 0.08)
-    width = np.clip(10 * _strokes(_ink(line)).sum() + 16, 32 * aspect, 52 * aspect)
-    return ocr.recogniser.read(line[margin : len(line) - margin], height=32, width=width)
+def _read_quickly(ocr: Ocr, line: Pixels, height: int) -> Reading:
+    """Ads set their type wide. As narrow as its number of strokes allows, it is read faster."""
+    aspect, margin = line.shape[1] / len(line), round(len(line) * (FULL - height) / 200)
+    width = np.clip(10 * _strokes(_ink(line)).sum() + 16, 34 * aspect, 52 * aspect)
+    return ocr.recogniser.read(line[margin : len(line) - margin], height=height, width=width)
 
 
 def _read_closely(recogniser: Recogniser, line: Pixels, characters: int) -> Reading:
-    return recogniser.read(line, height=48, width=max(48 * line.shape[1] / len(line), 20 * characters))
+    return recogniser.read(line, height=FULL, width=max(FULL * line.shape[1] / len(line), 20 * characters))
 
 
 def _strokes(ink: Pixels) -> Floats:
@@ -270,8 +276,10 @@ def _lost_vowels(ocr: Ocr, reading: Reading, line: Pixels) -> bool:
     bare = line.copy()
     accents = cv2.dilate(is_accent[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
     bare[accents > 0] = np.median(line[ink == 0], 0)
-    again = _read_quickly(ocr, bare)
-    return again.confidence > 0.85 and _vowels(again.text) > _vowels(reading.text)
+    again = _read_quickly(ocr, bare, LOW)
+    # One more vowel also comes of painting out a logo's ornament.
+    least = 2 if reading.text.isascii() else 1
+    return again.confidence > 0.85 and _vowels(again.text) - _vowels(reading.text) >= least
 
 
 def _vowels(text: str) -> int:

@@ -58,8 +58,8 @@ class Reading(NamedTuple):
 
 
 class Recogniser:
-    def __init__(self, file: Path, model: Any) -> None:
-        listed = file.with_suffix(".txt")
+    def __init__(self, file: Path) -> None:
+        model, listed = _read_model(file), file.with_suffix(".txt")
         if listed.exists():
             characters = listed.read_text("utf-8-sig", errors="replace")
         elif model.has_rt_info(["framework", "character"]):
@@ -93,9 +93,8 @@ class Ocr:
     def __init__(self, recognisers: Sequence[str] = ()) -> None:
         cv2.setNumThreads(1)
         bundled = Path(str(files("rapidocr"))) / "models"
-        self.others = [Recogniser(file, _read_model(file)) for file in map(Path, recognisers)]
-        file = bundled / "PP-OCRv6_rec_small.onnx"
-        self.recogniser = Recogniser(file, _for_any_height(_read_model(file)))
+        self.others = [Recogniser(Path(file)) for file in recognisers]
+        self.recogniser = Recogniser(bundled / "PP-OCRv6_rec_small.onnx")
         self._detect = compile_for_one_thread(_read_model(bundled / "PP-OCRv6_det_small.onnx"))
 
     def find(self, picture: Pixels, area: int) -> list[Box]:
@@ -139,15 +138,6 @@ def resized(picture: Pixels, size: Sequence[int]) -> Pixels:
     while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
         picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)))
     return np.asarray(cv2.resize(picture, size))
-
-
-def _for_any_height(recogniser: Any) -> Any:
-    """Its one pooling layer averages the three rows that are left of 48. This averages any number."""
-    ops = import_openvino().opset13
-    [pool] = [node for node in recogniser.get_ops() if node.get_type_name() == "AvgPool"]
-    row = ops.reduce_mean(pool.input_value(0), [2], True)
-    pool.output(0).replace(ops.avg_pool(row, [1, 2], [0, 0], [0, 0], [1, 2], True).output(0))
-    return recogniser
 
 
 def _read_model(file: Path) -> Any:

@@ -6,6 +6,8 @@ picture, and in a fine one when sharp edges appear that stay.
 
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -17,7 +19,8 @@ from adsray.features.extractors.ocr.captions import Sighting, join_sightings
 from adsray.features.extractors.ocr.lines import (
     EDGE,
     FINE_AREA,
-    SURE,
+    FULL,
+    LOW,
     Picture,
     Strictness,
     Template,
@@ -109,7 +112,7 @@ class CaptionReader:
                 template = Template(box, first)
                 is_brief = all(template.likeness(box, each) < _ALIKE for each in (before, after))
                 if is_brief and template.likeness(box, second) > _ALIKE:
-                    text = read_line(self._ocr, first.cut(box), second.cut(box))
+                    text = read_line(self._ocr, first.cut(box), second.cut(box), height=LOW)
                     self._sightings.append(Sighting(text, box, first.side, False, [first.time_s]))
 
     def _needs_fine_search(self, picture: Picture, later: Picture) -> bool:
@@ -162,39 +165,42 @@ class CaptionReader:
             known = [line.box for line in self._lines if line.is_settled or not is_fine]
             if _is_covered(box, known) or self._has_moved_to(box, picture, lost):
                 continue
-            if not is_fine and box.thickness < _LARGE * picture.side:
+            is_large = box.thickness >= _LARGE * picture.side
+            if not (is_fine or is_large):
                 continue
             template = Template(box, picture)
-            stays = template.follow(box, later) or (box if template.likeness(box, later) > _ALIKE else None)
-            if not (stays or _is_prominent(box, picture) or self._holds(template, box, picture)):
+            followed = template.follow(box, later)
+            stays = bool(followed) or template.likeness(box, later) > _ALIKE
+            holds = is_large and any(template.likeness(box, each) > _ALIKE for each in self._between[:1])
+            if not (stays or holds or _is_prominent(box, picture)):
                 continue
             if (count := count + 1) > _MOST_NEW_LINES and not is_still:
                 return False
-            text = read_line(self._ocr, picture.cut(box), later.cut(stays) if stays else None)
-            if any(map(str.isdigit, text.text)):
-                template.strictness = Strictness.DIGITS
-            elif any(line.sighting.text.text == text.text for line in lost):
-                template.strictness = Strictness.LENIENT
-            sighting = Sighting(text, box, picture.side, bool(stays), [picture.time_s])
-            replaces_another = any(line.box.share_in(box) > 0.5 for line in lost)
-            for earlier in () if replaces_another else reversed(self._earlier):
-                if not template.is_at(box, earlier):
-                    break
-                sighting.times_s.insert(0, earlier.time_s)
-            self._sightings.append(sighting)
-            is_sure = text.is_whole and text.confidence >= SURE
-            self._lines = [
-                line
-                for line in self._lines
-                if line.box.share_in(box) < 0.7 or (line.is_settled and not is_sure)
-            ]
-            self._lines.append(_Line(box, template, sighting, is_settled=is_fine or is_sure))
+            cuts = [picture.cut(box), *([later.cut(followed)] if followed else [])]
+            cuts.sort(key=np.std)  # A line that fades in is plainer in the later picture.
+            height = FULL if is_large and stays else LOW
+            text = read_line(self._ocr, cuts[-1], cuts[0] if stays else None, height=height)
+            sighting = Sighting(text, box, picture.side, stays, [picture.time_s])
+            self._keep(_Line(box, template, sighting, is_settled=is_fine or text.is_sure), lost)
         return True
 
-    def _holds(self, template: Template, box: Box, picture: Picture) -> bool:
-        """A large line need only last until the next picture between samples."""
-        is_large = box.thickness >= _LARGE * picture.side
-        return is_large and any(template.likeness(box, each) > _ALIKE for each in self._between[:1])
+    def _keep(self, new: _Line, lost: list[_Line]) -> None:
+        """Follows a new line from now on, and back through the pictures in which it was not looked for."""
+        text = new.sighting.text
+        if any(map(str.isdigit, text.text)):
+            new.template.strictness = Strictness.DIGITS
+        elif any(line.sighting.text.text == text.text for line in lost):
+            new.template.strictness = Strictness.LENIENT
+        if all(line.box.share_in(new.box) < 0.5 for line in lost):
+            for earlier in takewhile(partial(new.template.is_at, new.box), reversed(self._earlier)):
+                new.sighting.times_s.insert(0, earlier.time_s)
+        self._sightings.append(new.sighting)
+        self._lines = [
+            line
+            for line in self._lines
+            if line.box.share_in(new.box) < 0.7 or (line.is_settled and not text.is_sure)
+        ]
+        self._lines.append(new)
 
     def _has_moved_to(self, box: Box, picture: Picture, lost: list[_Line]) -> bool:
         for line in lost:
