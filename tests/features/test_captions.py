@@ -185,7 +185,7 @@ def test_a_file_that_is_no_recogniser_is_refused_with_the_cause(tmp_path):
 
 def seen(text, *clips, least_chance=0.99, top=0, thickness=30):
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (15 * len(text), thickness) + (0, top)
-    reading = Text(text, 0.9 + least_chance / 10, least_chance, is_whole=True, lost_vowels=False)
+    reading = Text(text, 0.9 + least_chance / 10, least_chance, is_whole=True, lost_vowels=False, strokes=9)
     box = Box(corners.astype(np.float32), 0.95)
     return Sighting(reading, box, 480, len(clips) > 1, [clip / 2 + 0.25 for clip in clips])
 
@@ -210,3 +210,14 @@ def seen(text, *clips, least_chance=0.99, top=0, thickness=30):
 def test_sightings_join_into_captions(sightings, expected):
     captions, _ = join_sightings(sightings, 4.6)
     assert [(caption.start_s, caption.end_s, caption.text) for caption in captions] == expected
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 1280), (1280, 3), (50, 320), (600, 120)])
+def test_pictures_of_any_shape_give_captions_inside_the_video(ocr, shape):
+    def picture_at(time_s):
+        return cv2.resize(
+            card("Big sale", f"{int(time_s * 3)} left", behind=texture(int(time_s))), shape[::-1]
+        )
+
+    captions, unread = read(ocr, picture_at, 1.7)
+    assert all(0 <= start_s < end_s <= 1.7 for start_s, end_s, *_ in captions + unread)

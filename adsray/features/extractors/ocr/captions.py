@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
@@ -28,11 +28,10 @@ class Sighting:
 
     @property
     def is_legible(self) -> bool:
-        """Round and straight things are readily taken for a lone O, 0 or 一, and five stars for 女女女女女."""
+        """Round and straight things are readily taken for a lone O, 0 or 一, and stars for 女女女女."""
         text = self.text.text
-        if re.fullmatch(r"\W*[a-zA-Z]\W*", text):
-            return False
-        if re.search(r"(\D)\1{3}", text) and not self.text.is_sure:
+        is_pattern = re.search(r"(\D)\1{3}", text) and not self.text.is_sure
+        if is_pattern or re.fullmatch(r"\W*[a-zA-Z]\W*", text):
             return False
         letters = sum(map(str.isalnum, text))
         least = {0: 2, 1: 0.99, 2: SURE, 3: 0.9}.get(letters, 0.85 if self.stays else 0.9)
@@ -40,29 +39,28 @@ class Sighting:
 
     @property
     def is_plainly_text(self) -> bool:
-        is_line = max(self.box.size) > 2.2 * self.box.thickness
+        """Lamps and railings can look like a line too, but have few strokes."""
+        is_line = max(self.box.size) > 2.2 * self.box.thickness and self.text.strokes > 7
         is_large = self.box.thickness > max(0.04 * self.picture_side, 16)
-        return self.stays and is_line and is_large and self.box.score > 0.85
+        return is_line and is_large and self.box.score > (0.88 if self.stays else 0.93)
 
 
-@dataclass
 class _Showing:
-    best: Sighting
-    times_s: set[float]
-    boxes: list[Box]
-    letters: str = field(init=False)
+    """Sightings of one line."""
 
-    def __post_init__(self) -> None:
-        self.letters = _letters(self.best.text.text)
+    def __init__(self, first: Sighting) -> None:
+        self.best, self.boxes, self.letters = first, [first.box], _letters(first.text.text)
+        self.times_s, self.first_s, self.last_s = set(first.times_s), first.times_s[0], first.times_s[-1]
 
     def gap_s(self, other: "_Showing") -> float:
-        return max(min(self.times_s) - max(other.times_s), min(other.times_s) - max(self.times_s))
+        return max(self.first_s - other.last_s, other.first_s - self.last_s)
 
     def meets(self, other: "_Showing") -> bool:
         return any(box.share_in(each) > 0.3 for box in self.boxes for each in other.boxes)
 
     def take(self, other: "_Showing") -> None:
         self.times_s |= other.times_s
+        self.first_s, self.last_s = min(self.times_s), max(self.times_s)
         self.boxes += other.boxes
 
 
@@ -78,11 +76,11 @@ def join_sightings(sightings: list[Sighting], duration_s: float) -> tuple[list[C
 
     sightings = _with_accents_doubted(sightings)
     showings = _without_pieces(_same_text_joined([each for each in sightings if each.is_legible]))
-    showings.sort(key=lambda showing: (min(showing.times_s), *showing.best.box.corners[0, ::-1].tolist()))
+    showings.sort(key=lambda showing: (showing.first_s, *showing.best.box.corners[0, ::-1].tolist()))
     captions = [Caption(**span(each.times_s)._asdict(), text=each.best.text.text) for each in showings]
     unread: list[Span] = []
     for each in sorted(sightings, key=lambda each: each.times_s[0]):
-        line = _Showing(each, set(each.times_s), [each.box])
+        line = _Showing(each)
         if (
             each.is_plainly_text
             and not each.is_legible
@@ -101,7 +99,7 @@ def _with_accents_doubted(sightings: list[Sighting]) -> list[Sighting]:
     accented = [
         each.text.lost_vowels for each in sightings if _is_accented(each) and each.text.confidence > 0.85
     ]
-    if 4 * sum(accented) <= len(accented):
+    if sum(accented) <= min(len(accented) / 4, 3):
         return sightings
     return [replace(s, text=s.text._replace(is_whole=False)) if _is_accented(s) else s for s in sightings]
 
@@ -121,7 +119,7 @@ def _same_text_joined(sightings: list[Sighting]) -> list[_Showing]:
     showings: list[_Showing] = []
     latest: dict[str, _Showing] = {}
     for sighting in sorted(sightings, key=lambda each: each.times_s[0]):
-        new = _Showing(sighting, set(sighting.times_s), [sighting.box])
+        new = _Showing(sighting)
         if (same := latest.get(new.letters)) and same.gap_s(new) <= _ONE_MISS_S:
             same.take(new)
             same.best = max(same.best, sighting, key=_merit)
@@ -188,7 +186,7 @@ def _is_piece(part: _Showing, whole: _Showing) -> bool:
         return True
     # Elsewhere, whole words may be a logo or a headline, whose size and time matter.
     is_larger = part.best.box.thickness > 1.6 * whole.best.box.thickness
-    adds_nothing = not (outlasts or is_larger) and min(part.times_s) >= min(whole.times_s) - _ONE_MISS_S
+    adds_nothing = not (outlasts or is_larger) and part.first_s >= whole.first_s - _ONE_MISS_S
     if _are_words_of(part, whole):
         return adds_nothing or not (part.best.stays or is_larger)
     return adds_nothing or len(part.letters) <= 3 or not part.best.stays

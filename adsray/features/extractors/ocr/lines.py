@@ -1,6 +1,7 @@
 """One line of text: cut from a picture, read, and followed into other pictures by its pixels."""
 
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial
@@ -38,7 +39,7 @@ class Picture:
     def __init__(self, rgb: Pixels, time_s: float) -> None:
         self.rgb, self.time_s = rgb, time_s
         self.side = float(np.sqrt(rgb.shape[0] * rgb.shape[1]))
-        self._pyramid = [np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))]
+        self._pyramid: list[Pixels] = [np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))]
 
     @cached_property
     def small(self) -> Pixels:
@@ -50,7 +51,7 @@ class Picture:
     def edges(self) -> Pixels:
         """255 where `small` changes sharply from left to right."""
         steps = cv2.morphologyEx(self.small, cv2.MORPH_GRADIENT, np.ones((1, 3), np.uint8))
-        return np.asarray(cv2.compare(steps, EDGE, cv2.CMP_GT))
+        return np.asarray(cv2.threshold(steps, EDGE, 255, cv2.THRESH_BINARY)[1])
 
     def cut(self, box: Box) -> Pixels:
         size = np.maximum(np.round(box.size), 4).astype(int)
@@ -153,7 +154,9 @@ class Template:
         with suppress(cv2.error):  # The alignment did not converge.
             start = np.array([[1, 0, left], [0, 1, top]], np.float32)
             until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.003)
-            _, matrix = cv2.findTransformECC(self._ink, ink, start, cv2.MOTION_AFFINE, until, None, 3)
+            _, matrix = cv2.findTransformECC(
+                self._ink, ink, start, cv2.MOTION_AFFINE, until, np.ones_like(ink, np.uint8), 3
+            )
             inner = (_SQUARE + self._margins) / (1 + 2 * self._margins) * size - 0.5
             moved = Box(
                 _place(window, (inner @ matrix[:, :2].T + matrix[:, 2] + 0.5 - reach) / size), box.score
@@ -177,107 +180,109 @@ class Text(NamedTuple):
     is_whole: bool
     """A recogniser passes over letters that its alphabet lacks, and stays confident of the rest."""
     lost_vowels: bool
+    strokes: float
+    """How many a row through its middle crosses."""
 
     @property
     def is_sure(self) -> bool:
         return self.is_whole and self.confidence >= SURE
 
 
+class _Strip:
+    """A line's pixels, turned to run from left to right."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.pixels = np.ascontiguousarray(pixels)
+        self.height, self.width = pixels.shape[:2]
+        grey: Pixels = np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
+        self.ink = (_Ink(grey).of(grey) > 0.4).astype(np.int8)
+        middle = self.ink[self.height * 2 // 5 : self.height * 3 // 5 + 1]
+        self.strokes = (np.diff(middle, prepend=0) > 0).mean(0)
+        """How many start in each column, on average over the middle rows."""
+
+    def read_quickly(self, ocr: Ocr, height: int) -> Reading:
+        """Ads set their type wide. As narrow as its number of strokes allows, it is read faster."""
+        aspect, margin = self.width / self.height, round(self.height * (FULL - height) / 200)
+        width = np.clip(10 * self.strokes.sum() + 16, 34 * aspect, 52 * aspect)
+        return ocr.recogniser.read(self.pixels[margin : self.height - margin], height=height, width=width)
+
+    def to_nearest_character(self, reading: Reading) -> Floats:
+        """From each column, in heights of the line."""
+        distances = np.abs(np.arange(self.width)[:, None] - reading.places * self.width)
+        return distances.min(1, initial=self.width) / self.height
+
+    def passed_over(self, reading: Reading) -> float:
+        """The share of the strokes near which no character was read."""
+        return self.strokes[self.to_nearest_character(reading) > 0.65].sum() / max(self.strokes.sum(), 1)
+
+
 def read_line(ocr: Ocr, line: Pixels, again: Pixels | None, *, height: int) -> Text:
     """`again` is the same line, in this picture or another, for a closer look if the first leaves doubt."""
-    turns = (np.rot90, partial(np.rot90, k=-1), _unstacked) if _is_upright(line) else (np.asarray,)
-    tried = [(_read_quickly(ocr, np.ascontiguousarray(turn(line)), height), turn) for turn in turns]
+    turns: list[Callable[[Pixels], Pixels]] = [np.asarray]
+    if line.shape[0] > 1.5 * line.shape[1]:
+        turns = [np.rot90, partial(np.rot90, k=-1), _unstacked]
+    strips = [_Strip(turn(line)) for turn in turns]
+    readings = [strip.read_quickly(ocr, height) for strip in strips]
     # Letters on their side can be read one by one too, and then backwards, so the first good turn counts.
-    best = max(_merit(reading) for reading, _ in tried)
-    reading, turn = next(pair for pair in tried if _merit(pair[0]) >= 0.95 * best)
-    line = np.ascontiguousarray(turn(line))
-    if again is not None and reading.confidence > 0.6 and reading.chances.min() < _DOUBT:
-        closer = _read_closely(ocr.recogniser, np.ascontiguousarray(turn(again)), len(reading.text))
+    merits = np.array([_merit(reading) * reading.confidence for reading in readings])
+    best = int(np.argmax(merits >= 0.8 * merits.max()))
+    strip, reading = strips[best], readings[best]
+    is_doubtful = reading.chances.min(initial=1) < _DOUBT or strip.passed_over(reading) > 0.02
+    if again is not None and reading.confidence > 0.6 and is_doubtful:
+        closer = _read_closely(ocr.recogniser, np.ascontiguousarray(turns[best](again)), len(reading.text))
         reading = closer if closer.confidence > reading.confidence - 0.02 else reading
-    text = _judged(reading, line, lost_vowels=_lost_vowels(ocr, reading, line))
+    may_be_vietnamese = height == FULL or not reading.text.isascii()
+    text = _judged(reading, strip, lost_vowels=may_be_vietnamese and _lost_vowels(ocr, reading, strip))
     # Where both read the line, the recogniser that was named knows its script's look-alike letters.
     merit = 0.9 * _merit(reading)
-    for other in (_read_closely(recogniser, line, 0) for recogniser in ocr.others):
+    for other in (_read_closely(recogniser, strip.pixels, 0) for recogniser in ocr.others):
         if _merit(other) > merit:
-            merit, text = _merit(other), _judged(other, line, lost_vowels=False)
+            merit, text = _merit(other), _judged(other, strip, lost_vowels=False)
     return text
-
-
-def _is_upright(line: Pixels) -> bool:
-    return line.shape[0] > 1.5 * line.shape[1]
-
-
-def _read_quickly(ocr: Ocr, line: Pixels, height: int) -> Reading:
-    """Ads set their type wide. As narrow as its number of strokes allows, it is read faster."""
-    aspect, margin = line.shape[1] / len(line), round(len(line) * (FULL - height) / 200)
-    width = np.clip(10 * _strokes(_ink(line)).sum() + 16, 34 * aspect, 52 * aspect)
-    return ocr.recogniser.read(line[margin : len(line) - margin], height=height, width=width)
 
 
 def _read_closely(recogniser: Recogniser, line: Pixels, characters: int) -> Reading:
     return recogniser.read(line, height=FULL, width=max(FULL * line.shape[1] / len(line), 20 * characters))
 
 
-def _strokes(ink: Pixels) -> Floats:
-    """How many strokes start in each column, on average over the middle rows."""
-    middle = ink[len(ink) * 2 // 5 : len(ink) * 3 // 5 + 1].astype(np.int8)
-    return (np.diff(middle, prepend=0) > 0).mean(0)
-
-
 def _merit(reading: Reading) -> float:
+    """About the number of characters that were read beyond doubt."""
     return float(np.sum(reading.chances**4))
 
 
 def _unstacked(column: Pixels) -> Pixels:
     """Letters that stand one above the other, set side by side."""
-    inked = _ink(np.ascontiguousarray(np.rot90(column))).any(0)
+    inked = _Strip(np.rot90(column)).ink.any(0)
     edges = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2)
     side = column.shape[1]
     cells = np.split(column[:, side // 8 : side - side // 8], (edges[:-1, 1] + edges[1:, 0]) // 2)
     return np.hstack([cv2.resize(cell, (side * 2 // 3, side)) for cell in cells])
 
 
-def _ink(line: Pixels) -> Pixels:
-    grey = np.asarray(cv2.cvtColor(line, cv2.COLOR_RGB2GRAY))
-    return (_Ink(grey).of(grey) > 0.4).astype(np.uint8)
-
-
-def _to_nearest_character(reading: Reading, line: Pixels) -> Floats:
-    """From each column, in heights of the line."""
-    height, width = line.shape[:2]
-    return np.abs(np.arange(width)[:, None] - reading.places * width).min(1, initial=width) / height
-
-
-def _judged(reading: Reading, line: Pixels, *, lost_vowels: bool) -> Text:
-    strokes = _strokes(_ink(line))
-    passed_over = strokes[_to_nearest_character(reading, line) > 0.65].sum() / max(strokes.sum(), 1)
+def _judged(reading: Reading, strip: _Strip, *, lost_vowels: bool) -> Text:
     # Korean comes out as doubtful Chinese, which the Latin words of the same line would outweigh.
     characters = zip(reading.text.replace(" ", ""), reading.chances, strict=False)
     of_chinese = [chance for character, chance in characters if character >= _FIRST_CJK]
-    is_whole = bool(passed_over < 0.25 and np.mean(of_chinese or 1) > 0.75) and not lost_vowels
-    return Text(
-        reading.text, reading.confidence, float(reading.chances.min(initial=1)), is_whole, lost_vowels
-    )
+    is_whole = bool(strip.passed_over(reading) < 0.25 and np.mean(of_chinese or 1) > 0.75 and not lost_vowels)
+    least_chance = float(reading.chances.min(initial=1))
+    return Text(reading.text, reading.confidence, least_chance, is_whole, lost_vowels, strip.strokes.sum())
 
 
-def _lost_vowels(ocr: Ocr, reading: Reading, line: Pixels) -> bool:
-    """Most of Vietnamese's vowels are not in the alphabet. They show once their accents are painted out."""
-    if reading.confidence < 0.8 or max(reading.text) >= _FIRST_CJK:
+def _lost_vowels(ocr: Ocr, reading: Reading, strip: _Strip) -> bool:
+    """Most of Vietnamese's vowels are not in the alphabet. They show in the ink without its accents."""
+    if reading.confidence < 0.8 or max(reading.text, default="") >= _FIRST_CJK:
         return False
-    ink = _ink(line)
-    _, labels, blobs, centres = cv2.connectedComponentsWithStats(ink)
-    _, top, width, height, area = blobs.T / len(ink)
+    _, labels, blobs, centres = cv2.connectedComponentsWithStats(strip.ink.view(np.uint8))
+    _, top, width, height, _ = blobs.T / strip.height
     is_off_the_middle = ((top > 0) & (top + height < 0.45)) | ((top > 0.62) & (top + height < 1))
-    is_accent = is_off_the_middle & (np.maximum(width, height) < 0.35) & (area * len(ink) >= 3)
+    is_accent = is_off_the_middle & (np.maximum(width, height) < 0.35) & (blobs[:, cv2.CC_STAT_AREA] >= 3)
     columns = centres[is_accent, 0].astype(int)
-    is_on_a_letter = ink[len(ink) * 2 // 5 : len(ink) * 3 // 4, columns].any(0)
-    if not (is_on_a_letter & (_to_nearest_character(reading, line)[columns] > 0.2)).any():
+    is_on_a_letter = strip.ink[strip.height * 2 // 5 : strip.height * 3 // 4, columns].any(0)
+    if not (is_on_a_letter & (strip.to_nearest_character(reading)[columns] > 0.2)).any():
         return False
-    bare = line.copy()
-    accents = cv2.dilate(is_accent[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
-    bare[accents > 0] = np.median(line[ink == 0], 0)
-    again = _read_quickly(ocr, bare, LOW)
-    # One more vowel also comes of painting out a logo's ornament.
+    bare = cv2.GaussianBlur(((labels > 0) & ~is_accent[labels]).astype(np.uint8) * 255, (3, 3), 0)
+    again = _Strip(np.dstack([bare] * 3)).read_quickly(ocr, LOW)
+    # One more vowel also comes of leaving out a logo's ornament.
     least = 2 if reading.text.isascii() else 1
     return again.confidence > 0.85 and _vowels(again.text) - _vowels(reading.text) >= least
 

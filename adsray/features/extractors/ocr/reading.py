@@ -31,7 +31,7 @@ from adsray.features.extractors.ocr.models import Box, Ocr
 from adsray.media.timeline import Timeline
 from adsray.media.types import ShownFrame
 
-_COARSE_AREA = 256 * 160
+_COARSE_AREA, _STILL_AREA = 256 * 160, 800 * 480
 _LARGE = 0.045
 """A line this thick, against the side of a square of the picture's area, shows in the coarse picture."""
 _FINE_EVERY_S, _MOVING_EVERY_S, _COARSE_EVERY_S = 1.0, 1.0, 1.5
@@ -41,7 +41,7 @@ _BETWEEN_S = (0.21, 0.29)
 """After a sample. What lasts 0.3 s and misses both samples is on screen at both of these times."""
 _NOISE = 14
 _ALIKE = 0.7
-_SMALL_PRINT, _BRIEF_WORD, _ANY_TEXT = 0.3, 0.2, 0.15
+_SMALL_PRINT, _BRIEF_WORD, _ANY_TEXT = 0.3, 0.28, 0.15
 """The share of a word's area that new edges take, at least, before each kind of search."""
 
 
@@ -92,11 +92,18 @@ class CaptionReader:
         lost = self._follow(picture)
         if self._needs_fine_search(picture, later):
             self._searched = picture
-            if self._search(picture, later, lost, FINE_AREA):
+            area = _STILL_AREA if self._clips == 1 and picture is later else FINE_AREA
+            if self._search(picture, later, lost, area):
                 self._searched_finely = picture
         elif self._needs_coarse_search(picture, later, lost):
             self._searched = picture
             self._search(picture, later, lost, _COARSE_AREA)
+        for line in lost:
+            # A new price in small print is too slight a change to start a search.
+            has_digits = line.template.strictness is Strictness.DIGITS and line.sighting.is_legible
+            is_left = has_digits and all(line.box.share_in(other.box) < 0.5 for other in self._lines)
+            if is_left and line.template.likeness(line.box, picture) > _ALIKE:
+                self._read(line.box, picture, later, lost, is_fine=True)
         self._earlier.append(picture)
 
     def _look_between(self, before: Picture, after: Picture) -> None:
@@ -158,30 +165,36 @@ class CaptionReader:
 
     def _search(self, picture: Picture, later: Picture, lost: list[_Line], area: int) -> bool:
         """Reads the new lines, the thickest first. False if some were left for later."""
-        is_fine, count = area == FINE_AREA, 0
+        is_fine, count = area >= FINE_AREA, 0
         is_still = cv2.countNonZero(_changed(picture, later)) < 0.02 * FINE_AREA
         boxes = _with_columns_joined(self._ocr.find(picture.rgb, area))
         for box in sorted(boxes, key=lambda box: -box.thickness):
             known = [line.box for line in self._lines if line.is_settled or not is_fine]
             if _is_covered(box, known) or self._has_moved_to(box, picture, lost):
                 continue
-            is_large = box.thickness >= _LARGE * picture.side
-            if not (is_fine or is_large):
-                continue
-            template = Template(box, picture)
-            followed = template.follow(box, later)
-            stays = bool(followed) or template.likeness(box, later) > _ALIKE
-            holds = is_large and any(template.likeness(box, each) > _ALIKE for each in self._between[:1])
-            if not (stays or holds or _is_prominent(box, picture)):
-                continue
-            if (count := count + 1) > _MOST_NEW_LINES and not is_still:
+            if count >= _MOST_NEW_LINES and not is_still:
                 return False
-            cuts = [picture.cut(box), *([later.cut(followed)] if followed else [])]
-            cuts.sort(key=np.std)  # A line that fades in is plainer in the later picture.
-            height = FULL if is_large and stays else LOW
-            text = read_line(self._ocr, cuts[-1], cuts[0] if stays else None, height=height)
-            sighting = Sighting(text, box, picture.side, stays, [picture.time_s])
-            self._keep(_Line(box, template, sighting, is_settled=is_fine or text.is_sure), lost)
+            count += self._read(box, picture, later, lost, is_fine=is_fine)
+        return True
+
+    def _read(self, box: Box, picture: Picture, later: Picture, lost: list[_Line], *, is_fine: bool) -> bool:
+        """Unless the line is too small and too fleeting for a viewer."""
+        is_large = box.thickness >= _LARGE * picture.side
+        is_small_print = box.thickness >= 9 and max(box.size) > 1.5 * box.thickness and box.score > 0.8
+        if not (is_large or (is_fine and (is_small_print or picture is later))):
+            return False
+        template = Template(box, picture)
+        followed = template.follow(box, later)
+        stays = bool(followed) or template.likeness(box, later) > _ALIKE
+        holds = is_large and any(template.likeness(box, each) > _ALIKE for each in self._between[:1])
+        if not (stays or holds or _is_prominent(box, picture)):
+            return False
+        cuts = [picture.cut(box), *([later.cut(followed)] if followed else [])]
+        cuts.sort(key=np.std)  # A line that fades in is plainer in the later picture.
+        height = FULL if is_large and stays else LOW
+        text = read_line(self._ocr, cuts[-1], cuts[0] if stays else None, height=height)
+        sighting = Sighting(text, box, picture.side, stays, [picture.time_s])
+        self._keep(_Line(box, template, sighting, is_settled=is_fine or text.is_sure), lost)
         return True
 
     def _keep(self, new: _Line, lost: list[_Line]) -> None:
@@ -221,7 +234,9 @@ def _is_prominent(box: Box, picture: Picture) -> bool:
 
 def _changed(first: Picture, second: Picture, levels: int = _NOISE) -> Pixels:
     """255 where two pictures differ by more than compression does."""
-    return np.asarray(cv2.compare(cv2.absdiff(first.small, second.small), levels, cv2.CMP_GT))
+    return np.asarray(
+        cv2.threshold(cv2.absdiff(first.small, second.small), levels, 255, cv2.THRESH_BINARY)[1]
+    )
 
 
 def _has_strokes(picture: Picture, where: Pixels, density: float) -> bool:
