@@ -16,7 +16,7 @@ def stored_captions(store: Path) -> dict[str, Captions]:
     """The latest version, by video. Read as Parquet, so that any release's store will do."""
     folder = max((store / "features").glob("captions-*"))
     return {
-        row["name"]: pq.read_table(file, columns=["start_s", "end_s", "text"]).to_pylist()
+        row["name"]: [each for each in pq.read_table(file).to_pylist() if each["text"]]
         for index in sorted((store / "index").glob("*.parquet"))
         for row in pq.read_table(index).to_pylist()
         if (file := folder / f"{row['content']}.parquet").exists()
