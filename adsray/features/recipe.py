@@ -4,6 +4,7 @@ import functools
 import platform
 from collections.abc import Callable, Collection, Mapping
 from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -202,7 +203,10 @@ class Recipe(_Settings):
 
 
 def _fingerprint(settings: _Settings) -> str:
-    return digest(*map(source_digest, settings.recognisers))[:8] if settings.recognisers else ""
+    """Of the recognisers, and of any alphabets beside them."""
+    alphabets = (Path(file).with_suffix(".txt") for file in settings.recognisers)
+    files = [*settings.recognisers, *(str(file) for file in alphabets if file.exists())]
+    return digest(*map(source_digest, files))[:8] if files else ""
 
 
 @functools.lru_cache(maxsize=32)

@@ -2,38 +2,56 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adsray.features.extractors.keyframes import Keyframes
+from adsray.features.extractors.keyframes import encode_sparsely
 from tests.media.videos import footage, title
 
-ONE_SHOT = np.zeros(12, int)
 
+def sparsely(pictures, dense, shots=None, longest=4):
+    """The vectors, and which pictures were encoded by an encoder that would give `dense`."""
+    pictures, encoded = [picture.copy() for picture in pictures], []
 
-def filled(keyframes, count):
-    """Each picture's share of each key frame."""
-    return keyframes.interpolate(np.eye(count)[keyframes.chosen])
+    def encode(chosen):
+        numbers = [[id(each) for each in pictures].index(id(picture)) for picture in chosen]
+        encoded.extend(numbers)
+        return dense[numbers]
+
+    shots = np.zeros(len(pictures), int) if shots is None else shots
+    return encode_sparsely(pictures, shots, longest, encode), sorted(encoded)
 
 
 def test_a_still_shot_takes_one_picture_and_a_moving_one_takes_one_every_two_seconds():
-    assert len(Keyframes([title()] * 12, ONE_SHOT, longest=4).chosen) == 1
-    moving = Keyframes(footage(0, 12, speed=6), ONE_SHOT, longest=4).chosen
+    alike = np.ones((12, 2))
+    assert len(sparsely([title()] * 12, alike)[1]) == 1
+    _, moving = sparsely(footage(0, 12, speed=6), alike)
     assert 3 <= len(moving) < 12
     assert np.diff(moving).max() < 8
 
 
 def test_a_missed_cut_and_a_new_card_get_pictures_of_their_own():
+    dense = np.array([[1.0, 1.0]] * 5 + [[1.0, 1.5]] + [[1.0, 1.0]] * 6)
     for other in (footage(1, 1)[0], title(text="NOW 50% OFF")):
-        keyframes = Keyframes([title(text="A")] * 5 + [other] + [title(text="A")] * 6, ONE_SHOT, longest=4)
-        assert 5 in keyframes.chosen
-        assert filled(keyframes, 12)[:, 5].round(3).tolist() == np.eye(12)[5].tolist()
+        vectors, encoded = sparsely([title(text="A")] * 5 + [other] + [title(text="A")] * 6, dense)
+        assert 5 in encoded
+        assert len(encoded) <= 6
+        assert np.allclose(vectors, dense)
+
+
+def test_a_change_that_only_the_encoder_sees_is_narrowed_down():
+    pictures = footage(0, 12, speed=6)
+    for change in (4, 6, 7):
+        _, encoded = sparsely(pictures, np.eye(2)[(np.arange(12) >= change).astype(int)])
+        assert {change - 1, change} <= set(encoded)
 
 
 @settings(derandomize=True, deadline=None, max_examples=20)
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=1, max_size=20), st.integers(2, 6))
-def test_a_picture_is_a_mean_of_key_frames_of_its_own_shot(pictures_and_cuts, longest):
+def test_each_shot_has_a_key_frame_and_each_picture_is_a_mean_of_key_frames(looks_and_cuts, longest):
     looks = [footage(seed, 1)[0] for seed in range(3)]
-    shots = np.cumsum([cut for _, cut in pictures_and_cuts])
-    keyframes = Keyframes([looks[look] for look, _ in pictures_and_cuts], shots, longest)
-    shares = filled(keyframes, len(shots))
-    assert np.allclose(shares.sum(1), 1)
-    assert not shares[shots[:, None] != shots].any()
-    assert np.allclose(shares[keyframes.chosen, keyframes.chosen], 1)
+    shots = np.cumsum([cut for _, cut in looks_and_cuts])
+    shares, encoded = sparsely(
+        [looks[look] for look, _ in looks_and_cuts], np.eye(len(shots)), shots, longest
+    )
+    assert set(shots[encoded]) == set(shots)
+    assert len(set(encoded)) == len(encoded)
+    assert np.allclose(shares[:, encoded].sum(1), 1)
+    assert np.allclose(shares[encoded, encoded], 1)

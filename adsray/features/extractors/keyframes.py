@@ -1,10 +1,12 @@
-"""Chooses the few pictures of a video that are worth encoding, and fills in the vectors of the rest.
+"""Encodes only a video's key frames, and fills in the vectors of the other pictures.
 
 Each shot is split into segments that look alike, by binary segmentation. So a dissolve, a new card or a cut
-that was missed starts a segment. A segment's most typical picture is its key frame.
+that was missed starts a segment, and a segment's most typical picture is its key frame. Where the encoder
+finds a change inside a shot, more pictures are encoded to tell when it happens.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -14,41 +16,58 @@ from adsray.features.extractors.colour import colour_histogram
 
 _SIDE, _GRID = 56, 14
 _LEAST_GAIN = 0.2
-"""The squared distance that one more key frame must explain."""
+"""The squared distance between descriptors that one more key frame must explain."""
 _STILL = 0.01
 """The variance below which a segment is one picture, however long it lasts."""
+_SAME_SUBJECT = 0.85
+"""The cosine below which two key frames of a shot get another between them."""
+_BISECTIONS = 2
+_NEIGHBOURS = 8
+"""How many key frames on each side a picture may take after."""
 
 
-class Keyframes:
-    def __init__(self, pictures: Sequence[Pixels], shots: Ints, longest: int) -> None:
-        """`shots` is each picture's shot. A key frame stands for at most `longest` pictures that move."""
-        self._looks = np.stack([_descriptor(picture) for picture in pictures])
-        self._shots = shots
-        by_shot = np.split(np.arange(len(shots)), np.flatnonzero(np.diff(shots)) + 1)
-        self.chosen = np.array([key for shot in by_shot for key in self._choose(shot, longest)])
+def encode_sparsely(
+    pictures: Sequence[Pixels], shots: Ints, longest: int, encode: Callable[[list[Pixels]], Floats]
+) -> Floats:
+    """`shots` is each picture's shot. A key frame stands for at most `longest` pictures that move."""
+    descriptors = np.stack([_descriptor(picture) for picture in pictures])
+    by_shot = np.split(np.arange(len(shots)), np.flatnonzero(np.diff(shots)) + 1)
+    wanted = [key for shot in by_shot for key in _keyframes(shot, descriptors, longest)]
+    vectors: dict[int, Floats] = {}
+    for _ in range(1 + _BISECTIONS):
+        if wanted:
+            vectors |= zip(wanted, encode([pictures[key] for key in wanted]), strict=True)
+        gaps = [(a, b) for a, b in pairwise(sorted(vectors)) if b - a > 1 and shots[a] == shots[b]]
+        wanted = [(a + b) // 2 for a, b in gaps if _differ(vectors[a], vectors[b])]
+    keys = np.array(sorted(vectors))
 
-    def interpolate(self, vectors: Floats) -> Floats:
-        """A picture takes after the key frames on either side in its shot, as far as it looks like them."""
-        every = np.arange(len(self._shots))
-        sides = [self.chosen.searchsorted(every, "right") - 1, self.chosen.searchsorted(every)]
-        sides = np.clip(sides, 0, len(self.chosen) - 1)  # [2, pictures]
-        distances = np.square(self._looks[self.chosen[sides]] - self._looks).sum(-1)
-        weights = (self._shots[self.chosen[sides]] == self._shots) / (distances + 1e-9)
-        return np.einsum("sp,spw->pw", weights / weights.sum(0), vectors[sides])
+    def interpolated(at: int) -> Floats:
+        """A picture takes after the key frames that look most like it, and then after the nearest."""
+        near = keys[max((middle := int(keys.searchsorted(at))) - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
+        distances = np.square(descriptors[near] - descriptors[at]).sum(1) + 1e-7
+        weights = 1 / (distances**3 * (1 + np.abs(near - at)))
+        return np.average([vectors[key] for key in near], axis=0, weights=weights)
 
-    def _choose(self, shot: Ints, longest: int) -> Iterator[int]:
-        segments = [shot]
-        while segments:
-            segment = segments.pop()
-            centred = self._looks[segment] - self._looks[segment].mean(0)
-            errors, before = np.square(centred).sum(1), np.arange(1, len(segment))
-            gains = np.square(centred.cumsum(0)[:-1]).sum(1) * len(segment) / (before * before[::-1])
-            if gains.max(initial=0) > _LEAST_GAIN:
-                segments += np.split(segment, [gains.argmax() + 1])[::-1]
-            elif len(segment) > longest and errors.mean() > _STILL:
-                segments += np.array_split(segment, -(-len(segment) // longest))[::-1]
-            else:
-                yield int(segment[errors.argmin()])
+    return np.stack([vectors[at] if at in vectors else interpolated(at) for at in range(len(pictures))])
+
+
+def _keyframes(shot: Ints, descriptors: Floats, longest: int) -> Iterator[int]:
+    segments = [shot]
+    while segments:
+        segment = segments.pop()
+        centred = descriptors[segment] - descriptors[segment].mean(0)
+        errors, before = np.square(centred).sum(1), np.arange(1, len(segment))
+        gains = np.square(centred.cumsum(0)[:-1]).sum(1) * len(segment) / (before * before[::-1])
+        if gains.max(initial=0) > _LEAST_GAIN:
+            segments += np.split(segment, [gains.argmax() + 1])
+        elif len(segment) > longest and errors.mean() > _STILL:
+            segments += np.array_split(segment, -(-len(segment) // longest))
+        else:
+            yield int(segment[errors.argmin()])
+
+
+def _differ(first: Floats, second: Floats) -> bool:
+    return bool(first @ second < _SAME_SUBJECT * np.linalg.norm(first) * np.linalg.norm(second))
 
 
 def _descriptor(picture: Pixels) -> Floats:

@@ -49,14 +49,13 @@ class PictureEncoder(Encoder):
         self._encode = runtime.load_batched(network, gpu_batch=8 if window else 64)
 
     def compute(self, video: Video) -> Floats:
-        from adsray.features.extractors.keyframes import Keyframes
+        from adsray.features.extractors.keyframes import encode_sparsely
 
         if self.every_s == CLIP_S:
             return self._encode(video.frames)
         middles_s = [clip_middle_s(clip) for clip in range(video.clips)]
         shots = video.timeline.shot_changes_s.searchsorted(middles_s, "right")
-        keyframes = Keyframes(video.frames, shots, longest=round(self.every_s / CLIP_S))
-        return keyframes.interpolate(self._encode([video.frames[clip] for clip in keyframes.chosen]))
+        return encode_sparsely(video.frames, shots, round(self.every_s / CLIP_S), self._encode)
 
     def _preprocessing(self, *names: str) -> Any:
         settings = model_settings(self.source, "preprocessor_config.json")
