@@ -31,7 +31,7 @@ from adsray.features.extractors.ocr.models import Box, Ocr
 from adsray.media.timeline import Timeline
 from adsray.media.types import ShownFrame
 
-_COARSE_AREA, _STILL_AREA = 256 * 160, 800 * 480
+_COARSE_AREA, _STILL_AREA = 320 * 192, 800 * 480
 _LARGE = 0.045
 """A line this thick, against the side of a square of the picture's area, shows in the coarse picture."""
 _FINE_EVERY_S, _MOVING_EVERY_S, _COARSE_EVERY_S = 1.0, 1.0, 1.5
