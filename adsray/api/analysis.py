@@ -109,7 +109,7 @@ def analyze_lazily(
 
     def results() -> Iterator[Result]:
         tasks = plan(sources, opened, recipe) if sources else []
-        with closing(run(tasks, opened, recipe, scheduler(on_ray, meanwhile=load))) as extracted:
+        with closing(run(tasks, opened, recipe, scheduler(on_ray, load), progress=on_ray)) as extracted:
             entries = chain(stored, extracted)
             if on_ray:
                 from adsray.distributed.analyze import analyze_on_ray

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from adsray.api.inputs import Inputs, find_sources
-from adsray.core.progress import progress_bar, say
+from adsray.core.progress import say
 from adsray.core.results import Failure
 from adsray.core.storage import Address, is_local
 
@@ -68,10 +68,10 @@ def extract_sources(sources: Sequence[Source], store: Address, recipe: Recipe) -
     from adsray.features.pipeline import plan, run
     from adsray.features.store import Store
 
-    opened, entries = Store(store, create=True), []
+    opened = Store(store, create=True)
     tasks = plan(sources, opened, recipe)
-    for entry in progress_bar("Extracting", run(tasks, opened, recipe, scheduler(uses_ray())), len(tasks)):
-        entries.append(entry)
+    entries = list(run(tasks, opened, recipe, scheduler(uses_ray()), progress=True))
+    for entry in entries:
         if entry.error:
             say(f"{entry.name}: {entry.error}")
     return Extraction(entries, already_stored=sum(not task.missing for task in tasks))

@@ -17,6 +17,7 @@ from typing import Any
 
 from adsray.core.errors import AdsrayError, VideoError, printable
 from adsray.core.outages import reporting_full_disk
+from adsray.core.progress import progress_bar
 from adsray.core.sandbox import Sandboxes
 from adsray.features.ad import AdFeatures
 from adsray.features.decoding import Decoded, Needs, decode, load_scanners
@@ -64,13 +65,15 @@ def plan(sources: Sequence[Source], store: Store, recipe: Recipe) -> list[Task]:
 
 
 def run(
-    tasks: Sequence[Task], store: Store, recipe: Recipe, scheduler: Scheduler
+    tasks: Sequence[Task], store: Store, recipe: Recipe, scheduler: Scheduler, *, progress: bool
 ) -> Generator[Entry, None, None]:
     """Each task's row of the index, in their order, as soon as the store has its features."""
     finished = {task.entry.address: task.entry for task in tasks if not task.missing}
+    to_do = [task for task in tasks if task.missing]
     unindexed, indexed_at = [], time.monotonic()
     try:
-        with closing(scheduler([task for task in tasks if task.missing], store, recipe)) as fresh:
+        with closing(scheduler(to_do, store, recipe)) as scheduled:
+            fresh = iter(progress_bar("Extracting", scheduled, len(to_do))) if progress else scheduled
             for task in tasks:
                 while task.entry.address not in finished:
                     unindexed.append(entry := next(fresh))
@@ -79,7 +82,7 @@ def run(
                         store.record(unindexed)
                         unindexed, indexed_at = [], time.monotonic()
                 yield finished.pop(task.entry.address)
-            if any(task.missing for task in tasks):
+            if to_do:
                 next(fresh, None)  # It ends in good order, and is not interrupted.
     finally:
         store.record(unindexed)  # Rows that a crash loses cost the next run a download, but no encoding.

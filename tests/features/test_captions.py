@@ -60,7 +60,7 @@ def test_captions_are_timed_and_one_changed_digit_is_seen(ocr):
     assert captions == [(0.5, 2, "Big sale"), (1, 1.5, "Only 18.99"), (1.5, 2, "Only 16.99")]
 
 
-@pytest.mark.parametrize("size", [14, 30])
+@pytest.mark.parametrize("size", [13, 14, 16, 20, 30])
 def test_every_price_is_read_over_a_moving_background(ocr, size):
     prices = ["Only $18.99", "Only $16.99", "Only $16.98", "Only $13.98", "Only $18.98"]
     ground = texture(0)

@@ -194,6 +194,8 @@ class CaptionReader:
         height = FULL if is_large and stays else LOW
         text = read_line(self._ocr, cuts[-1], cuts[0] if stays else None, height=height)
         sighting = Sighting(text, box, picture.side, stays, [picture.time_s])
+        if not is_fine and any(map(str.isdigit, text.text)):
+            template = Template(box := _tightened(box, len(text.text)), picture)
         self._keep(_Line(box, template, sighting, is_settled=is_fine or text.is_sure), lost)
         return True
 
@@ -224,6 +226,13 @@ class CaptionReader:
                     lost.remove(line)
                     return True
         return False
+
+
+def _tightened(box: Box, characters: int) -> Box:
+    """The coarse picture gives small print a loose box, in which a changed digit would be too slight."""
+    length, thickness = box.size
+    share = np.clip(2.8 * length / characters / thickness, 0.6, 1)
+    return box if box.is_upright else Box(grown(box.corners, np.array([0, (share - 1) / 2])), box.score)
 
 
 def _is_prominent(box: Box, picture: Picture) -> bool:
