@@ -18,7 +18,8 @@ TAGS = ["story", "product", "card"]
 WIDTH = 24
 CONFIG = {
     "features": {
-        "encoders": {"picture": {"kind": "picture_arrays", "source": "arrays"}, "sound": None, "text": None}
+        "encoders": {"picture": {"kind": "picture_arrays", "source": "arrays"}, "sound": None, "text": None},
+        "speech": {"enabled": False},
     },
     "structure": {"schedule": {"epochs": 1, "min_steps": 40}},
 }

@@ -1,5 +1,6 @@
 """Runs a model on an ad's features. It is shown the ad alone, without any leader or tail."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,9 +12,12 @@ from adsray.analysis.facts import describe
 from adsray.core.errors import VideoError
 from adsray.core.results import Analysis, Caption, Failure, Result, Scene
 from adsray.core.time import CLIP_S, Span, clips_of, split_at
+from adsray.core.transcript import HeardWord
 from adsray.features.ad import AdFeatures
 from adsray.features.store import Entry, Store
 from adsray.model.model import Model
+
+logger = logging.getLogger(__name__)
 
 
 def analyze_ad(video: str, ad: AdFeatures, model: Model) -> Analysis:
@@ -35,9 +39,13 @@ def analyze_ad(video: str, ad: AdFeatures, model: Model) -> Analysis:
         return describe(video, ad, _uncropped(scenes, origin_s, ad), rate if model.interest else None)
 
 
-def analyze_entry(entry: Entry, store: Store, model: Model, description: str = "") -> Result:
+def analyze_entry(
+    entry: Entry, store: Store, model: Model, description: str = "", brands: Sequence[str] = ()
+) -> Result:
     try:
-        ad = replace(store.features(entry, model.recipe), description=description)
+        ad = replace(store.features(entry, model.recipe), description=description, brands=brands)
+        if entry.error and ad.speech is None and model.recipe.speech.enabled:
+            logger.warning("%s is analysed without its speech: %s", entry.name, entry.error)
         analysis = analyze_ad(entry.name, ad, model)
     except VideoError as error:
         return Failure.of(entry.name, error)
@@ -59,6 +67,17 @@ def _cropped(ad: AdFeatures) -> tuple[AdFeatures, float]:
     def shifted(shown: Span) -> Span:
         return Span(*(min(max(time_s, origin_s), span.end_s) - origin_s for time_s in shown))
 
+    def shifted_word(word: HeardWord) -> HeardWord:
+        return HeardWord(*shifted(Span(word.start_s, word.end_s)), word.text, word.probability)
+
+    if speech := ad.speech:
+        lines = speech.as_captions()
+        said = [at for at, each in enumerate(lines) if span.start_s <= each.span.middle_s < span.end_s]
+        ad = replace(
+            ad,
+            speech=replace(speech, sentences=[list(map(shifted_word, speech.sentences[at])) for at in said]),
+            speech_text=None if ad.speech_text is None else ad.speech_text[said],
+        )
     return replace(
         ad,
         timeline=replace(

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from adsray.analysis.spelling import sentences_of
 from adsray.core.frame_rate import frame_rate
 from adsray.core.results import Analysis, Pacing, Part, Scene, Shot, Timed
 from adsray.core.time import CLIP_S, Span, clip_middle_s, clips_of, split_at
+from adsray.core.transcript import join_words
 from adsray.features.ad import AdFeatures
 from adsray.labels.tags import tag_key
 
@@ -65,6 +67,8 @@ def describe(video: str, ad: AdFeatures, scenes: Sequence[Scene], rate: Rate | N
         ],
         captions=ad.captions,
         unread_text=[Timed(**span._asdict()) for span in ad.unread_text],
+        language=None if ad.speech is None else ad.speech.language,
+        speech=None if ad.speech is None else sentences_of(ad.speech, ad.captions, ad.brands),
     )
     return with_facts(analysis)
 
@@ -107,6 +111,11 @@ def _with_scene_facts(scene: Scene, analysis: Analysis, uses: Counter[str]) -> S
     leads = [tag for tag in present if tag_key(tag.name) in _FORMATS] + distinct_first
     until_s = scene.end_s if scene.end_s < analysis.duration_s else math.inf
     texts = (each.text for each in analysis.captions if scene.start_s <= each.span.middle_s < until_s)
+    said = (
+        join_words(word.text for word in sentence.words if scene.start_s <= word.span.middle_s < until_s)
+        for sentence in analysis.speech or ()
+        if sentence.start_s < until_s and sentence.end_s >= scene.start_s
+    )
     keyframe_s = keyframe_in(scene.span, analysis.shots)
     facts = {
         "part": _part(scene.span, analysis.ad_span),
@@ -114,6 +123,7 @@ def _with_scene_facts(scene: Scene, analysis: Analysis, uses: Counter[str]) -> S
         "present_tags": [tag.name for tag in present],
         "lead_tag": leads[0].name if leads else None,
         "captions": list(dict.fromkeys(texts)),
+        "speech": None if analysis.speech is None else list(filter(None, said)),
     }
     return Scene(**dict(scene) | facts)
 

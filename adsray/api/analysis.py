@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, TypedDict, Unpack
@@ -19,6 +19,7 @@ from adsray.core.results import Result
 from adsray.core.storage import Address
 
 if TYPE_CHECKING:
+    from adsray.features.recipe import Recipe
     from adsray.labels import Tag
     from adsray.metrics import InterestScores, StructureScores
     from adsray.model.model import Model
@@ -31,6 +32,9 @@ class AnalysisOptions(TypedDict, total=False):
     store: Address | None
     tags: Address | None
     descriptions: Address | None
+    brands: Address | None
+    speech: bool
+    language: str | None
 
 
 @dataclass(frozen=True)
@@ -83,11 +87,15 @@ def analyze_lazily(
     store: Address | None = None,
     tags: Address | None = None,
     descriptions: Address | None = None,
+    brands: Address | None = None,
+    speech: bool = True,
+    language: str | None = None,
 ) -> Results:
     """As `analyze`, with each result given as soon as it is known."""
     from adsray.features.pipeline import plan, run
     from adsray.features.store import BestEffortStore, Store
     from adsray.labels import read_descriptions, read_tags
+    from adsray.labels.brands import Brands
     from adsray.labels.videos import descriptions_by_address
     from adsray.model.folder import files_of, recipe_in
 
@@ -95,8 +103,9 @@ def analyze_lazily(
         raise UsageError("there is nothing to analyze: give videos, a store or both")
     sources = find_sources(inputs) if inputs else []
     given = read_descriptions(descriptions) if descriptions else {}
-    load = cache(partial(_load, model, read_tags(tags) if tags else []))
-    recipe = recipe_in(model)
+    names = Brands.read(brands) if brands else Brands()
+    recipe = recipe_in(model).with_speech(speech, language)
+    load = cache(partial(_load, model, recipe, read_tags(tags) if tags else []))
     if tags:
         load()  # A model that cannot take them says so before any long work.
     if sources:
@@ -105,7 +114,8 @@ def analyze_lazily(
     on_ray = uses_ray([address, *(source.address for source in sources)])
     opened = BestEffortStore(address) if sources and not on_ray else Store(address, create=bool(sources))
     stored = [] if sources else opened.videos()
-    described = descriptions_by_address(given, {each.address: each.name for each in sources or stored})
+    by_address = {each.address: each.name for each in sources or stored}
+    described, branded = descriptions_by_address(given, by_address), names.by_address(by_address)
 
     def results() -> Iterator[Result]:
         tasks = plan(sources, opened, recipe) if sources else []
@@ -114,14 +124,20 @@ def analyze_lazily(
             if on_ray:
                 from adsray.distributed.analyze import analyze_on_ray
 
-                yield from analyze_on_ray(list(entries), opened, load(), described)
+                yield from analyze_on_ray(list(entries), opened, load(), described, branded)
             for entry in entries:
                 from adsray.analysis.analyzer import analyze_entry  # Not before the decoders are at work.
 
-                yield analyze_entry(entry, opened, load(), described.get(entry.address, ""))
+                yield analyze_entry(
+                    entry, opened, load(), described.get(entry.address, ""), branded[entry.address]
+                )
 
     videos = sources or stored
-    read = [*(video.address for video in videos), *files_of(model), *filter(None, [tags, descriptions])]
+    read = [
+        *(video.address for video in videos),
+        *files_of(model),
+        *filter(None, [tags, descriptions, brands]),
+    ]
     read += [storage.join(opened.address, name) for name in ("store.json", "index/", "features/")]
     shown = iter(progress_bar("Analyzing", results(), len(videos)))
     return Results(shown, [video.name for video in videos], read)
@@ -151,8 +167,8 @@ def evaluate(
         raise UsageError(f"the arguments look swapped: the truth comes first. As given, {error}") from None
 
 
-def _load(folder: Address | None, tags: Sequence[Tag]) -> Model:
+def _load(folder: Address | None, recipe: Recipe, tags: Sequence[Tag]) -> Model:
     from adsray.model.model import Model
 
-    model = Model.load(folder)
+    model = replace(Model.load(folder), recipe=recipe)
     return model.with_tags(tags) if tags else model

@@ -34,13 +34,20 @@ class Extraction:
         return [Failure.of(entry.name, error) for entry in self.entries if (error := entry.error)]
 
 
-def extract(inputs: Inputs, *, store: Address, config: Config | Address = "default") -> Extraction:
+def extract(
+    inputs: Inputs,
+    *,
+    store: Address,
+    config: Config | Address = "default",
+    speech: bool = True,
+    language: str | None = None,
+) -> Extraction:
     """Put the videos' features in the store. What is there already is not done again."""
     from adsray.features.recipe import Recipe
     from adsray.training.config import load_config
 
     features = load_config(config).features
-    return extract_sources(find_sources(inputs), store, Recipe.pin(features))
+    return extract_sources(find_sources(inputs), store, Recipe.pin(features).with_speech(speech, language))
 
 
 def download(config: Config | Address = "default") -> None:

@@ -14,6 +14,8 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     allow: str | Sequence[str] = (),
+    speech: bool = True,
+    language: str | None = None,
     **limits: float,
 ) -> AbstractContextManager[str]:
     """`with adsray.serve() as url:` answers requests on Ray Serve until the block ends.
@@ -26,4 +28,8 @@ def serve(
         name: os.fspath(file) for name, file in {"model": model, "tags": tags}.items() if file is not None
     }
     prefixes = [allow] if isinstance(allow, str) else allow
-    return serving(Settings.of({**files, "allow": prefixes, **limits}), host, port)
+    return serving(
+        Settings.of({**files, "allow": prefixes, "speech": speech, "language": language, **limits}),
+        host,
+        port,
+    )

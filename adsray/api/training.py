@@ -74,6 +74,8 @@ def run(
     space: Address | None = None,
     trials: int = 16,
     metric: str | None = None,
+    speech: bool = True,
+    language: str | None = None,
     overwrite: bool = False,
     **options: Unpack[TrainingOptions],
 ) -> dict[str, Any]:
@@ -86,6 +88,7 @@ def run(
     from adsray.training.sweep.state import SweepFolder
 
     request = Request.read(**options)
+    recipe = request.start.recipe.with_speech(speech, language)  # For this run, and not for its model.
     plan = Plan.read(
         request,
         folds=folds,
@@ -105,13 +108,13 @@ def run(
     search = partial(sweep_on_ray, request, plan=plan, folder=folder)
     store = store or storage.join(out, "store")
     if not inputs:
-        return search(request.dataset(Store(store)))
+        return search(request.dataset(Store(store), recipe=recipe))
     sources = find_sources(inputs)
     if not request.skip_missing:
         request.labels.check_all_are_among(sources)
     with ray_running():
-        extraction = extract_sources(sources, store, request.start.recipe)
-        summary = search(request.dataset(Store(store), extraction.entries))
+        extraction = extract_sources(sources, store, recipe)
+        summary = search(request.dataset(Store(store), extraction.entries, recipe))
     return summary | {"failed": [failure.model_dump() for failure in extraction.failures]}
 
 

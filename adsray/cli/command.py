@@ -33,6 +33,10 @@ OVERWRITE = Option(
 )
 CONFIG = Option("--config", "PRESET|FILE", "default, paper, or a YAML file of changes")
 DESCRIPTIONS = Option("--descriptions", "FILE", "a table of video and description, for models that read one")
+SPEECH = [
+    Option("--no-speech", help="do not transcribe what is said", action="store_false", dest="speech"),
+    Option("--language", "CODE", "of the speech, such as en or zh (default: told from each video)"),
+]
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

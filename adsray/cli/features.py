@@ -3,7 +3,7 @@
 from typing import Any
 
 import adsray
-from adsray.cli.command import CONFIG, INPUTS, STORE, Command, report
+from adsray.cli.command import CONFIG, INPUTS, SPEECH, STORE, Command, report
 
 
 def extract(**options: Any) -> int:
@@ -27,4 +27,4 @@ def download(**options: Any) -> int:
     return 0
 
 
-COMMANDS = [Command(extract, [INPUTS, STORE], [CONFIG]), Command(download, optional=[CONFIG])]
+COMMANDS = [Command(extract, [INPUTS, STORE], [CONFIG, *SPEECH]), Command(download, optional=[CONFIG])]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import adsray
-from adsray.cli.command import MODEL_OR_BUILT_IN, Command, Option, whole_number
+from adsray.cli.command import MODEL_OR_BUILT_IN, SPEECH, Command, Option, whole_number
 
 
 def serve(**options: Any) -> int:
@@ -21,6 +21,7 @@ def serve(**options: Any) -> int:
 _OPTIONS = [
     MODEL_OR_BUILT_IN,
     Option("--tags", "FILE", "tags of your own to add, as for analyze"),
+    *SPEECH,
     Option("--host", help="default: 127.0.0.1. Any address beyond loopback needs ADSRAY_API_KEY"),
     Option("--port", help="default: 8000", type=whole_number(1, 65535)),
     Option("--allow", "PREFIX", "a folder in a bucket whose objects callers may name", action="append"),

@@ -10,6 +10,7 @@ from adsray.cli.command import (
     MODEL,
     OUT,
     OVERWRITE,
+    SPEECH,
     STORE,
     Command,
     Option,
@@ -79,7 +80,7 @@ _SWEEPING = [
 COMMANDS = [
     Command(train, [STORE, OUT], _TRAINING),
     Command(sweep, [STORE, OUT], _SWEEPING),
-    Command(run, [INPUTS, OUT], [STORE, *_SWEEPING]),
+    Command(run, [INPUTS, OUT], [STORE, *_SWEEPING, *SPEECH]),
     Command(add_scenes, [MODEL, STORE, _LABELS, OUT], [_SKIP_MISSING, OVERWRITE]),
     Command(config, optional=[CONFIG]),
 ]

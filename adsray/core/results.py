@@ -48,6 +48,8 @@ class Scene(Timed):
     """The one of them that names it."""
     captions: list[str] = []
     """The texts, each once, whose middle falls in it."""
+    speech: list[str] | None = None
+    """What is said in it: of each sentence, the words whose middle falls in it."""
 
 
 class Shot(Timed):
@@ -60,6 +62,15 @@ class Shot(Timed):
 
 class Caption(Timed):
     text: str
+
+
+class Word(Timed):
+    text: str
+
+
+class Sentence(Timed):
+    text: str
+    words: list[Word]
 
 
 class Pacing(_Result):
@@ -91,6 +102,10 @@ class Analysis(_Result):
     captions: list[Caption]
     unread_text: list[Timed] = []
     """When text is on screen that could not be read."""
+    language: str | None = None
+    """The code of the one that is spoken most, if anybody speaks."""
+    speech: list[Sentence] | None = None
+    """Empty if no word is heard, and None if speech was not extracted."""
     source: str | None = Field(default=None, exclude=True)
     """Where the video is, for reports and timelines. It is no part of the JSON."""
     content: str | None = Field(default=None, exclude=True)
@@ -123,6 +138,7 @@ class Hit(_Result):
     similarity: Annotated[float, AfterValidator(lambda value: round(value, 4))]
     tags: list[str]
     captions: list[str]
+    speech: list[str] | None = None
     source: str
 
 

@@ -20,18 +20,25 @@ class Analyze(Stage):
     def load(self, model: Model) -> None:
         self._model = model
 
-    def work(self, item: tuple[Entry, str]) -> Analysis | Failure:
-        entry, description = item
-        return analyze_entry(entry, self.store, self._model, description)
+    def work(self, item: tuple[Entry, str, Sequence[str]]) -> Analysis | Failure:
+        entry, description, brands = item
+        return analyze_entry(entry, self.store, self._model, description, brands)
 
 
 def analyze_on_ray(
-    entries: Sequence[Entry], store: Store, model: Model, descriptions_by_address: Mapping[str, str]
+    entries: Sequence[Entry],
+    store: Store,
+    model: Model,
+    descriptions_by_address: Mapping[str, str],
+    brands_by_address: Mapping[str, Sequence[str]] = {},
 ) -> Iterator[Analysis | Failure]:
     """A result for each entry, in their order. The model travels to the actors, so they need no folder."""
     if not entries:
         return
-    items = [(entry, descriptions_by_address.get(entry.address, "")) for entry in entries]
+    items = [
+        (entry, descriptions_by_address.get(entry.address, ""), brands_by_address.get(entry.address, ()))
+        for entry in entries
+    ]
     blocks = min(math.ceil(len(items) / _VIDEOS_PER_BLOCK), MOST_BLOCKS)
     with ray_running():
         pools = [Pool(Analyze, capacity().cpus, _ACTOR_BYTES)]

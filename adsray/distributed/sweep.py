@@ -77,7 +77,7 @@ def _conditions(
     labels, tested = dataset.labels, sorted(dataset.ads.keys() - folds.keys())
     return {
         "videos": _digest({video: entry.content for video, entry in dataset.entries.items()}),
-        "features": sorted(dataset.recipe.keys.values()),
+        "features": sorted(dataset.recipe.required.keys.values()),
         "labels": _digest([labels.scenes, labels.ratings, labels.tags, labels.descriptions]),
         "test ads": _digest(tested) if tested else None,
         "folds": _digest([folds, plan.holdout]),

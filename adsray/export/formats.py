@@ -34,6 +34,7 @@ _FORMATS = {
     "ads-parquet": _Format("rows:ads_as_parquet", "write_document"),
     "html": _Format("plain:to_report", "write_document"),
     "vtt": _Format("timelines:to_vtt", "write_each"),
+    "srt": _Format("timelines:to_srt", "write_each"),
     "otio": _Format("timelines:to_otio", "write_each"),
     "edl": _Format("timelines:to_edl", "write_each"),
     "label-studio": _Format("label_studio:to_project", "write_project"),
@@ -43,7 +44,7 @@ _FORMATS = {
 FORMATS = tuple(_FORMATS)
 
 _BY_ENDING = {f".{name}": name for name in ("jsonl", "json", "csv", "parquet", "html", "vtt", "otio", "edl")}
-_BY_ENDING |= {"": "jsonl", ".ndjson": "jsonl", ".htm": "html", ".txt": "table"}
+_BY_ENDING |= {"": "jsonl", ".srt": "srt", ".ndjson": "jsonl", ".htm": "html", ".txt": "table"}
 
 
 def write_results(

@@ -23,7 +23,7 @@ Row = dict[str, Any]
 _CELLS_AT_ONCE = 200_000
 _BLOCK_BYTES = 2**20
 _TEXT, _TEXTS, _NUMBER, _COUNT = pa.string(), pa.list_(pa.string()), pa.float64(), pa.int64()
-_JOINERS = {"tags": "; ", "captions": " | "}
+_JOINERS = {"tags": "; ", "captions": " | ", "speech": " | "}
 
 
 class _Layout(NamedTuple):
@@ -46,6 +46,7 @@ def _scene_rows(analysis: Analysis) -> Iterator[Row]:
             "tags": scene.present_tags,
             "captions": scene.captions,
             "part": scene.part,
+            "speech": scene.speech,
             **{f"score_{tag.name}": tag.score for tag in scene.tags},
         }
 
@@ -59,6 +60,8 @@ def _ad_rows(analysis: Analysis) -> Iterator[Row]:
         **dict(analysis.pacing),
         "ad_start_s": analysis.ad_span.start_s,
         "ad_end_s": analysis.ad_span.end_s,
+        "language": analysis.language,
+        "speech": analysis.speech and [sentence.text for sentence in analysis.speech],
         **{f"seconds_{tag}": seconds for tag, seconds in (listed | analysis.seconds_by_tag).items()},
     }
 
@@ -67,14 +70,15 @@ _SCENES = _Layout(
     _scene_rows,
     {"scene": _COUNT}
     | dict.fromkeys(("start_s", "end_s", "duration_s", "confidence", "interestingness"), _NUMBER)
-    | {"tags": _TEXTS, "captions": _TEXTS, "part": _TEXT},
+    | {"tags": _TEXTS, "captions": _TEXTS, "part": _TEXT, "speech": _TEXTS},
     unlisted_tag=None,
 )
 _ADS = _Layout(
     _ad_rows,
     {"duration_s": _NUMBER, "width": _COUNT, "height": _COUNT, "fps": _NUMBER}
     | {"interestingness": _NUMBER, "scenes": _COUNT, "shots": _COUNT}
-    | dict.fromkeys(("first_cut_s", "mean_shot_s", "end_card_s", "ad_start_s", "ad_end_s"), _NUMBER),
+    | dict.fromkeys(("first_cut_s", "mean_shot_s", "end_card_s", "ad_start_s", "ad_end_s"), _NUMBER)
+    | {"language": _TEXT, "speech": _TEXTS},
     unlisted_tag=0.0,
 )
 
@@ -85,7 +89,9 @@ def _as_csv(layout: _Layout, results: Iterable[Result]) -> Iterator[str]:
 
 
 def _with_lists_joined(row: Row) -> Row:
-    return row | {column: joiner.join(row[column]) for column, joiner in _JOINERS.items() if column in row}
+    return row | {
+        column: joiner.join(row.get(column) or ()) for column, joiner in _JOINERS.items() if column in row
+    }
 
 
 def _as_parquet(layout: _Layout, results: Iterable[Result]) -> Iterator[bytes]:

@@ -37,7 +37,7 @@ def hits_as_table(hits: Iterable[Hit]) -> str:
             "video": _text(hit.video),
             **_times(hit),
             "match": _text(f"{hit.similarity:.3f}"),
-            **_words(hit.tags, hit.captions),
+            **_words(hit.tags, hit),
         }
         for hit in hits
     ]
@@ -71,6 +71,8 @@ def _parts(result: Result, width: int) -> list[RenderableType]:
 def _facts(analysis: Analysis) -> str:
     facts = [f"{analysis.duration_s:.1f} s" if analysis.duration_s else "a still picture"]
     facts.append(f"{analysis.width} × {analysis.height}")
+    if analysis.language:
+        facts.append(f"speech in {analysis.language}")
     if analysis.interestingness is not None:
         facts.append(f"interest {analysis.interestingness:.2f}")
     return ", ".join(facts)
@@ -117,7 +119,7 @@ def _cells(scene: Scene) -> dict[str, Text]:
     return {
         **_times(scene),
         "interest": _text("" if scene.interestingness is None else f"{scene.interestingness:.2f}"),
-        **_words(scene.present_tags if scene.part == "ad" else [f"({scene.part})"], scene.captions),
+        **_words(scene.present_tags if scene.part == "ad" else [f"({scene.part})"], scene),
     }
 
 
@@ -125,10 +127,11 @@ def _times(scene: Scene | Hit) -> dict[str, Text]:
     return {"start": _text(f"{scene.start_s:.1f}"), "end": _text(f"{scene.end_s:.1f}")}
 
 
-def _words(tags: list[str], captions: list[str]) -> dict[str, Text]:
-    said = _text(" / ".join(captions))
-    said.truncate(_CAPTION_CELLS, overflow="ellipsis")
-    return {"tags": _text(", ".join(tags)), "captions": said}
+def _words(tags: list[str], scene: Scene | Hit) -> dict[str, Text]:
+    cells = {"captions": _text(" / ".join(scene.captions)), "speech": _text(" ".join(scene.speech or ()))}
+    for cell in cells.values():
+        cell.truncate(_CAPTION_CELLS, overflow="ellipsis")
+    return {"tags": _text(", ".join(tags)), **cells}
 
 
 def _text(words: str) -> Text:

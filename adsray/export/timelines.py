@@ -1,26 +1,32 @@
-"""Scenes as chapters, and as an editor's timeline: a clip a scene, cut from the whole video."""
+"""Speech as subtitles, and scenes as chapters or as an editor's timeline: a clip a scene."""
 
 import html
 import math
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange, from_timecode, to_timecode
+from rich.cells import cell_len
 
 from adsray.core import storage
 from adsray.core.errors import AdsrayError
-from adsray.core.results import Analysis, Scene
+from adsray.core.results import Analysis, Scene, Word
+from adsray.core.transcript import join_words
 from adsray.export.text import one_line
 
 _DROP_FRAME_RATES = (30000 / 1001, 60000 / 1001)
 _TIMECODE_RATES = (24, 25, 30, 48, 50, 60, 24000 / 1001, 48000 / 1001, *_DROP_FRAME_RATES)
 _EDL_CHANNELS = ("V", "B", "AA/V")
 """The picture with no channel of sound, with one, and with two."""
+_LINE_CELLS = 42
+_SHORTEST_CUE_S = 1.0
+_INERT = str.maketrans("<>{}\\", "\u2039\u203a()\u29f5")
+"""SubRip has no escapes, and players read these as markup."""
 
 
 class FramedScene(NamedTuple):
@@ -37,6 +43,39 @@ def to_vtt(analysis: Analysis) -> str:
         for number, scene in enumerate(analysis.scenes, 1)
     ]
     return "\n".join(["WEBVTT\n", *cues])
+
+
+def to_srt(analysis: Analysis) -> str:
+    """A sentence a cue, or several cues for one that needs more than two lines."""
+    if analysis.speech is None:
+        raise AdsrayError(f"{analysis.video} has no subtitles, since its speech was not extracted")
+    cues = [
+        lines[at : at + 2]
+        for lines in (_lines(sentence.words) for sentence in analysis.speech)
+        for at in range(0, len(lines), 2)
+    ]
+    starts_s = [*(cue[0][0].start_s for cue in cues), analysis.duration_s]
+    blocks = []
+    for number, cue in enumerate(cues, 1):
+        start_s = starts_s[number - 1]
+        end_s = min(max(cue[-1][-1].end_s, start_s + _SHORTEST_CUE_S), starts_s[number])
+        times = f"{_clock(start_s)} --> {_clock(end_s)}".replace(".", ",")
+        blocks.append("\n".join([str(number), times, *map(_subtitle, cue), "\n"]))
+    return "".join(blocks)
+
+
+def _lines(words: Sequence[Word]) -> list[Sequence[Word]]:
+    """Halved until each fits, so that no line is left with one word."""
+    if len(words) == 1 or cell_len(_subtitle(words)) <= _LINE_CELLS:
+        return [words]
+    cut = min(
+        range(1, len(words)), key=lambda at: abs(len(_subtitle(words[:at])) - len(_subtitle(words[at:])))
+    )
+    return [*_lines(words[:cut]), *_lines(words[cut:])]
+
+
+def _subtitle(words: Sequence[Word]) -> str:
+    return join_words(one_line(word.text) for word in words).translate(_INERT)
 
 
 def to_otio(analysis: Analysis) -> str:
@@ -84,6 +123,7 @@ def to_edl(analysis: Analysis) -> str:
             f"* SCENE {number} AT {fps:.5g} FPS" + ("" if scene.part == "ad" else f", {scene.part.upper()}"),
             *([f"* TAGS: {', '.join(scene.present_tags)}"] if scene.present_tags else []),
             *(f"* CAPTION: {text}" for text in scene.captions),
+            *(f"* SPEECH: {text}" for text in scene.speech or ()),
         ]
     return "".join(f"{one_line(line)}\n" for line in lines)
 

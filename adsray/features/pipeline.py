@@ -97,9 +97,9 @@ class Pipeline:
         self._loaded: dict[str, Feature] = {}
         self._loading = threading.Lock()
 
-    def features(self, path: Path) -> AdFeatures:
+    def features(self, path: Path, names: Collection[str] = ()) -> AdFeatures:
         """Without a store."""
-        names = self.recipe.keys
+        names = names or self.recipe.keys
         return self.recipe.assemble(dict(self.compute(path.name, self._decoded(path, names, 1), names)))
 
     def decode(self, task: Task, store: Store, threads: int = 1) -> Task:
@@ -141,10 +141,13 @@ class Pipeline:
         """Each feature's name and value. They are computed side by side, so that no core waits."""
         self.load(names)
         known = {**stored, **decoded.scanned}
+        futures: dict[str, Future[Any]] = {}
 
         def value_of(feature: Feature) -> Any:
             frames = decoded.frames[feature.frames] if feature.frames else []
-            given = Video(video, frames, decoded.sound, known)
+            leader = feature.rows_follow
+            computed = {leader: futures[leader].result()} if leader and leader in futures else {}
+            given = Video(video, frames, decoded.sound, known | computed)
             try:
                 return feature.checked(feature.compute(given), given)
             except AdsrayError:
@@ -154,7 +157,9 @@ class Pipeline:
 
         yield from decoded.scanned.items()
         with ThreadPoolExecutor() as pool:
-            futures = {name: pool.submit(value_of, self._loaded[name]) for name in names if name not in known}
+            for name in self.recipe.features:  # In their order, so none waits for one that has not begun.
+                if name in names and name not in known:
+                    futures[name] = pool.submit(value_of, self._loaded[name])
         # One that fails does not keep the others from the store.
         for name in sorted(futures, key=lambda name: (bool(futures[name].exception()), name)):
             yield name, futures[name].result()

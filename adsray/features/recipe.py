@@ -2,23 +2,33 @@
 
 import functools
 import platform
+import re
 from collections.abc import Callable, Collection, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from adsray.core.arrays import Floats
 from adsray.core.config import ModelSource, Section
-from adsray.core.errors import AdsrayError
+from adsray.core.errors import AdsrayError, UsageError
 from adsray.core.time import CLIP_S, clip_count
 from adsray.features.ad import AdFeatures
 from adsray.features.extractors.colour import Colour
 from adsray.features.extractors.scanned import Captions, ScreenText, TimelineFeature
-from adsray.features.runtime.hub import PICTURE_MODEL, SOUND_MODEL, TEXT_MODEL, digest, source_digest
+from adsray.features.extractors.speech import Speech, SpeechText, check_language
+from adsray.features.runtime.hub import (
+    PICTURE_MODEL,
+    SOUND_MODEL,
+    SPEECH_MODEL,
+    TEXT_MODEL,
+    digest,
+    model_identity,
+    source_digest,
+)
 from adsray.features.spec import Encoder, Feature, Modality
 from adsray.media.types import Reader
 
@@ -31,7 +41,8 @@ _KINDS = {
     "picture_arrays": "arrays:PictureArrays",
     "sound_arrays": "arrays:SoundArrays",
 }
-_RESERVED_NAMES = {TimelineFeature.name, Captions.name, Colour.name}
+_SPOKEN = "speech."
+_RESERVED_NAMES = {TimelineFeature.name, Captions.name, Colour.name, Speech.name}
 
 
 @functools.cache
@@ -74,12 +85,39 @@ class EncoderConfig(Section):
         return encoder_class(self.kind).modality
 
 
+def _language_code(given: object) -> str | None:
+    """Whisper knows no regions, so pt-BR is pt."""
+    if given in (None, "auto"):
+        return None
+    # YAML reads Norwegian's code as false.
+    if found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", "no" if given is False else str(given).lower()):
+        return found[1]
+    raise ValueError(f"{given!r} is not a language's code, such as en or zh")
+
+
+class SpeechConfig(Section):
+    enabled: bool = True
+    source: ModelSource = Field(SPEECH_MODEL, min_length=1)
+    """A Whisper model: a Hugging Face name, perhaps with @revision, or a folder."""
+    language: Annotated[str | None, BeforeValidator(_language_code)] = None
+    """Without one, it is told from each video."""
+    as_text: bool = False
+    """Structuring reads the spoken sentences as it reads captions, and then cannot do without them."""
+
+    @model_validator(mode="after")
+    def _is_there_to_read(self) -> Self:
+        if self.as_text and not self.enabled:
+            raise ValueError("as_text needs speech to be enabled")
+        return self
+
+
 class _Settings(Section):
     reader: Reader = "pyav"
     picture_every_s: float = Field(2.0, ge=CLIP_S, multiple_of=CLIP_S)
     """How far apart the encoded pictures of a moving shot may be. At 0.5, every picture is encoded."""
     recognisers: tuple[ModelSource, ...] = ()
     """ONNX files of further PP-OCR recognisers, for scripts that the built-in one cannot read."""
+    speech: SpeechConfig = SpeechConfig()
 
 
 class FeaturesConfig(_Settings):
@@ -121,11 +159,36 @@ class PinnedEncoder(EncoderConfig):
 class Recipe(_Settings):
     encoders: tuple[PinnedEncoder, ...]
     recognisers_fingerprint: str = ""
+    speech_fingerprint: str = ""
+    """Empty for the default model, which is then the installed adsray's."""
 
     @classmethod
     def pin(cls, config: FeaturesConfig) -> Self:
         encoders = tuple(PinnedEncoder.pin(name, encoder) for name, encoder in config.encoders.items())
-        return cls(**dict(config) | {"encoders": encoders}, recognisers_fingerprint=_fingerprint(config))
+        return cls(
+            **dict(config) | {"encoders": encoders},
+            recognisers_fingerprint=_fingerprint(config),
+            speech_fingerprint=_speech_fingerprint(config.speech),
+        )
+
+    def with_speech(self, enabled: bool = True, language: str | None = None) -> Self:
+        """As `--no-speech` and `--language` change it."""
+        if not enabled and self.speech.as_text:
+            raise UsageError("--no-speech cannot be used with features.speech.as_text, which reads speech")
+        changes: dict[str, Any] = {"enabled": enabled and self.speech.enabled}
+        if language is not None:
+            if not changes["enabled"]:
+                raise UsageError("--language is that of speech, which is turned off")
+            try:
+                changes["language"] = _language_code(language)
+            except ValueError as error:
+                raise UsageError(f"--language: {error}") from None
+        return self.model_copy(update={"speech": self.speech.model_copy(update=changes)})
+
+    @property
+    def required(self) -> Self:
+        """What a model cannot do without. Speech is only reported, unless it is read as text."""
+        return self.with_speech(self.speech.as_text)
 
     @property
     def features(self) -> dict[str, Feature]:
@@ -144,7 +207,7 @@ class Recipe(_Settings):
 
     def is_met_by(self, keys: Collection[str]) -> bool:
         """Whether these are the keys of its features, or of older or denser versions of them."""
-        return set(self.keys_among(keys.__contains__).values()) == set(keys)
+        return set(self.required.keys_among(keys.__contains__).values()) == set(keys)
 
     def keys_among(self, is_stored: Callable[[str], bool]) -> dict[str, str]:
         """As `keys`, where an older or denser version stands in for a feature that is not stored."""
@@ -165,12 +228,12 @@ class Recipe(_Settings):
         """From each feature's value, by its name."""
         encoded = {encoder.name: values[encoder.feature_name] for encoder in self.encoders}
 
-        def side_by_side(modality: Modality, rows: int) -> Floats:
-            arrays = [encoded[encoder.name] for encoder in self.fused(modality)]
+        def side_by_side(modality: Modality, rows: int, prefix: str = "") -> Floats:
+            arrays = [values[prefix + encoder.feature_name] for encoder in self.fused(modality)]
             return arrays[0] if len(arrays) == 1 else np.hstack([np.empty((rows, 0), np.float16), *arrays])
 
         timeline, text = values["timeline"], values.get("captions", ScreenText([], []))
-        clips = clip_count(timeline.duration_s)
+        clips, speech = clip_count(timeline.duration_s), values.get(Speech.name)
         return AdFeatures(
             timeline=timeline,
             captions=text.captions,
@@ -180,6 +243,8 @@ class Recipe(_Settings):
             sound=side_by_side("sound", clips),
             text=side_by_side("text", len(text)),
             encoded=encoded,
+            speech=speech,
+            speech_text=side_by_side("text", len(speech or ()), _SPOKEN) if self.speech.as_text else None,
         )
 
     def check_it_can_read_videos(self) -> None:
@@ -195,11 +260,15 @@ class Recipe(_Settings):
         changed = [each.source or each.kind for each in self.encoders if each.pin(each.name, each) != each]
         if _fingerprint(self) != self.recognisers_fingerprint:
             changed += self.recognisers
+        if self.speech.enabled and _speech_fingerprint(self.speech) != self.speech_fingerprint:
+            changed.append(self.speech.source)
         if changed:
             raise AdsrayError(
                 f"{' or '.join(changed)} has other weights or preprocessing on {platform.node()} than "
                 "those that the features were made with. Put that version there."
             )
+        if self.speech.enabled and self.speech.language:
+            check_language(self.speech.source, self.speech.language)
 
 
 def _fingerprint(settings: _Settings) -> str:
@@ -209,11 +278,21 @@ def _fingerprint(settings: _Settings) -> str:
     return digest(*map(source_digest, files))[:8] if files else ""
 
 
+def _speech_fingerprint(speech: SpeechConfig) -> str:
+    return model_identity(speech.source)[:16] if speech.enabled and speech.source != SPEECH_MODEL else ""
+
+
 @functools.lru_cache(maxsize=32)
 def _features(recipe: Recipe) -> dict[str, Feature]:
     fixed = [TimelineFeature(), Captions(recipe.recognisers, recipe.recognisers_fingerprint), Colour()]
     encoders = [encoder.feature(recipe.picture_every_s) for encoder in recipe.encoders]
-    return {feature.name: feature for feature in (*fixed, *encoders)}
+    spoken: list[Feature] = []
+    if (speech := recipe.speech).enabled:
+        fingerprint = recipe.speech_fingerprint or model_identity(speech.source)[:16]
+        spoken.append(Speech(speech.source, fingerprint, speech.language))
+    if speech.as_text:
+        spoken += [SpeechText(_SPOKEN + each.feature_name, each.feature()) for each in recipe.fused("text")]
+    return {feature.name: feature for feature in (*fixed, *encoders, *spoken)}
 
 
 @functools.lru_cache(maxsize=32)

@@ -1,4 +1,4 @@
-"""An ad's context: the mean word vector of the keywords of its description, or else of its captions."""
+"""An ad's context: the mean word vector of the keywords of its description, speech or captions."""
 
 import functools
 from collections.abc import Callable
@@ -27,9 +27,9 @@ class WordVectors(NamedTuple):
 
 
 def context_vector(ad: AdFeatures, config: ContextConfig) -> Floats:
-    """Zeros where there is no known keyword."""
-    captions = dict.fromkeys(caption.text for caption in ad.captions)
-    return _mean_vector(ad.description.strip() or "\n".join(captions), config)
+    """From the first of those three that it has. Zeros where there is no known keyword."""
+    lines = dict.fromkeys(line.text for line in (ad.speech.as_captions() if ad.speech else ad.captions))
+    return _mean_vector(ad.description.strip() or "\n".join(lines), config)
 
 
 @functools.lru_cache(maxsize=10_000)  # Each fold of each trial asks again.

@@ -85,7 +85,11 @@ class Model:
                 parts[name] = {"weights": _weights_name(name, weights), "facts": facts}
                 storage.write_bytes(storage.join(folder, parts[name]["weights"]), weights)
         FORMAT.write(
-            folder, card=self.card, recipe=self.recipe.model_dump(), features=self.recipe.keys, parts=parts
+            folder,
+            card=self.card,
+            recipe=self.recipe.model_dump(),
+            features=self.recipe.required.keys,
+            parts=parts,
         )
         for name in set(storage.list_names(folder)) - {part["weights"] for part in parts.values()}:
             if re.fullmatch(rf"({'|'.join(_PARTS)})-[0-9a-f]{{16}}\.safetensors", name):

@@ -25,7 +25,7 @@ from adsray.search.scenes import rows_of, scene_table
 from adsray.search.words import CaptionIndex
 
 CAPTION_BONUS = 0.05
-"""For a scene whose captions have the very words. Likeness to words seldom passes 0.15."""
+"""For a scene whose captions or speech have the very words. Likeness to words seldom passes 0.15."""
 
 
 class SceneIndex:
@@ -47,13 +47,13 @@ class SceneIndex:
         return cls(scene_table(entries, store, model), entries, model)
 
     def by_words(self, text: str, *, top: int = 10) -> list[Hit]:
-        """The scenes that show what `text` says, or have it in their captions."""
+        """The scenes that show what `text` says, or have it in their captions or their speech."""
         if not text.strip():
             raise UsageError("there are no words to search for")
         if not (embed := prompt_embedder(self._recipe)):
             raise UsageError("this model's picture encoder reads no words. Search by example, with --like")
         scores = self.vectors @ embed([text.strip()])[0]
-        scores[self._captions.rows_with(text)] += CAPTION_BONUS
+        scores[np.union1d(*(index.rows_with(text) for index in self._texts))] += CAPTION_BONUS
         return self._best(scores, top)
 
     def like(self, video: storage.Address, time_s: float = 0, *, top: int = 10) -> list[Hit]:
@@ -70,8 +70,8 @@ class SceneIndex:
         return self._best(scores, top)
 
     @cached_property
-    def _captions(self) -> CaptionIndex:
-        return CaptionIndex(self._facts["captions"])
+    def _texts(self) -> tuple[CaptionIndex, CaptionIndex]:
+        return CaptionIndex(self._facts["captions"]), CaptionIndex(self._facts["speech"])
 
     def _best(self, scores: Floats, top: int) -> list[Hit]:
         if top < 1:
@@ -119,6 +119,6 @@ class SceneIndex:
     def _scenes_in(self, path: Path) -> pa.Table:
         from adsray.model.model import Model
 
-        self._recipe.check_it_can_read_videos()
+        self._recipe.required.check_it_can_read_videos()
         with warm_pipeline(self._recipe) as pipeline:
-            return rows_of(pipeline.features(path), "", Model.load(self._model))
+            return rows_of(pipeline.features(path, self._recipe.required.keys), "", Model.load(self._model))

@@ -16,6 +16,7 @@ from adsray.core.errors import AdsrayError, VideoError, bulleted
 from adsray.core.progress import progress_bar
 from adsray.core.time import clips_of
 from adsray.features.ad import AdFeatures
+from adsray.features.recipe import Recipe
 from adsray.features.runtime.hub import digest, keep_in_cache
 from adsray.features.spec import vectors_table
 from adsray.features.store import Entry, Store
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise it when the rows change, and each table is made anew."""
 _WORDS = pa.list_(pa.string())
 _FACTS = pa.schema(
@@ -37,6 +38,7 @@ _FACTS = pa.schema(
         "end_s": pa.float64(),
         "tags": _WORDS,
         "captions": _WORDS,
+        "speech": _WORDS,
     }
 )
 
@@ -46,8 +48,11 @@ def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address |
     identity = storage.read_bytes(storage.join(model_in(model), FORMAT.file_name))
     file = storage.cache_folder() / "scenes" / f"{digest(_LAYOUT, store.address, identity)[:32]}.arrow"
     # Imported arrays can be replaced under the same key.
-    lasting = not recipe_in(model).imported
-    tables = [feather.read_table(file)] if lasting and file.exists() else []
+    recipe = recipe_in(model)
+    lasting = not recipe.imported
+    tables = (
+        [_unless_heard_since(feather.read_table(file), store, recipe)] if lasting and file.exists() else []
+    )
     known = {content for table in tables for content in table["content"].unique().to_pylist()}
     if new := list({entry.content: entry for entry in entries if entry.content not in known}.values()):
         kept = len(tables)
@@ -63,13 +68,21 @@ def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address |
     return table.filter(~pc.field("content").isin(list(gone))) if gone else table
 
 
+def _unless_heard_since(table: pa.Table, store: Store, recipe: Recipe) -> pa.Table:
+    """Without the videos that were split before the store had their speech."""
+    unheard = set(table["content"].filter(table["speech"].is_null()).unique().to_pylist())
+    if unheard and recipe.speech.enabled and (heard := unheard & store.contents_with_speech(recipe)):
+        return table.filter(~pc.field("content").isin(list(heard)))
+    return table
+
+
 def rows_of(ad: AdFeatures, content: str, model: Model) -> pa.Table:
     from adsray.analysis.analyzer import analyze_ad
 
     analysis = analyze_ad("", ad, model)
     picture = ad.encoded[model.recipe.fused("picture")[0].name]
     facts = [
-        (content, scene.start_s, scene.end_s, scene.present_tags, scene.captions)
+        (content, scene.start_s, scene.end_s, scene.present_tags, scene.captions, scene.speech)
         for scene in analysis.ad_scenes
     ]
     means = [unit(picture[clips_of(scene.span, len(picture))]).mean(axis=0) for scene in analysis.ad_scenes]

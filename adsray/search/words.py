@@ -1,4 +1,4 @@
-"""Finds the scenes whose captions have a phrase."""
+"""Finds the scenes whose captions or speech have a phrase."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ class CaptionIndex:
     """One text with a line for each scene, which is far quicker to search than many short ones."""
 
     def __init__(self, captions: pa.ChunkedArray) -> None:
-        lines = [_folded(line) for line in pc.binary_join(captions, " ").to_pylist()]
+        lines = [_folded(line or "") for line in pc.binary_join(captions, " ").to_pylist()]
         self._text = "\n".join(lines)
         self._ends = np.cumsum([len(line) + 1 for line in lines])
 

@@ -124,13 +124,13 @@ async def model(request: Request) -> Identity:
 
 @_videos.post("/analyze", response_model=Analysis)
 async def analyze(request: Request, form: Fields) -> Response:
-    """Scenes, tags, shots, captions and interestingness: what `adsray analyze` gives."""
+    """Scenes, tags, shots, captions, speech and interestingness: what `adsray analyze` gives."""
     return await _answer(request, form, "analysis", Analysis)
 
 
 @_videos.post("/structure", response_model=Structure)
 async def structure(request: Request, form: Fields) -> Response:
-    """Scenes, tags, shots and captions."""
+    """Scenes, tags, shots, captions and speech."""
     return await _answer(request, form, "structure", Structure)
 
 

@@ -99,8 +99,11 @@ def _routes(model: Model) -> dict[Task, _Route]:
         routes["structure"] = _Route(replace(model, interest=None), set(model.recipe.keys))
     if rater := model.interest:
         read = tuple(encoder for encoder in model.recipe.encoders if encoder.name in rater.encoders)
-        recipe = model.recipe.model_copy(update={"encoders": read})
-        # Captions are half of the work, and only the paper's model reads them.
+        # Captions and speech are most of the work, and only the paper's model reads them.
+        heard = {"enabled": bool(rater.config.paper) and model.recipe.speech.enabled, "as_text": False}
+        recipe = model.recipe.model_copy(
+            update={"encoders": read, "speech": model.recipe.speech.model_copy(update=heard)}
+        )
         features = recipe.keys.keys() - ([] if rater.config.paper else ["captions"])
         routes["interestingness"] = _Route(Model(recipe, interest=rater), features)
     return routes

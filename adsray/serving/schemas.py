@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from adsray.core.results import Caption, Pacing, Scene, Score, Seconds, Shot, Timed
+from adsray.core.results import Caption, Pacing, Scene, Score, Seconds, Sentence, Shot, Timed
 
 
 class _Schema(BaseModel):
@@ -43,6 +43,8 @@ class Structure(_AboutVideo):
     shots: list[Shot]
     captions: list[Caption]
     unread_text: list[Timed]
+    language: str | None
+    speech: list[Sentence] | None
 
 
 class Interestingness(_AboutVideo):

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, PositiveFloat, PositiveInt, ValidationError
@@ -48,6 +49,9 @@ class Settings(Section):
     """A model folder, or a sweep's for its best model. Without one, the built-in model."""
     tags: str | None = None
     """A list of further tags, which are scored by their words alone."""
+    speech: bool = True
+    language: str | None = None
+    """Of the speech. Without one, it is told from each video."""
     revision: str | int = ""
     """Anything. Serve loads a model again only if the `args` change, which its address may not."""
     allow: tuple[Annotated[str, AfterValidator(_as_folder)], ...] = ()
@@ -74,6 +78,7 @@ class Settings(Section):
         from adsray.model.model import Model
 
         model = Model.load(self.model)
+        model = replace(model, recipe=model.recipe.with_speech(self.speech, self.language))
         return model.with_tags(read_tags(self.tags)) if self.tags else model
 
 

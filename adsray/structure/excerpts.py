@@ -43,7 +43,10 @@ Windows = list[tuple[Excerpt, range]]
 
 
 def restrict(ad: AdFeatures, modalities: Sequence[Modality]) -> AdFeatures:
-    """The ad as if the other modalities had no encoder."""
+    """The ad as if the other modalities had no encoder. Speech that is read as text joins the captions."""
+    if ad.speech and ad.speech_text is not None:
+        captions, text = [*ad.captions, *ad.speech.as_captions()], np.vstack([ad.text, ad.speech_text])
+        ad = replace(ad, captions=captions, text=text, speech_text=None)
     if "text" not in modalities:
         ad = replace(ad, captions=[], text=ad.text[:0, :0])
     unused = {"picture", "colour", "sound"}.difference(modalities)

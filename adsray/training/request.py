@@ -50,7 +50,11 @@ class Request:
             start = start.with_interest_of(None)
         return cls(settings, given, seed, skip_missing, start)
 
-    def dataset(self, store: Store, entries: Iterable[Entry] | None = None) -> Dataset:
+    def dataset(
+        self, store: Store, entries: Iterable[Entry] | None = None, recipe: Recipe | None = None
+    ) -> Dataset:
         """The labelled ads among `entries`, by default among all that the store has."""
         among = store.videos(former_names=True) if entries is None else entries
-        return Dataset.load(self.labels, store, among, self.start.recipe, skip_missing=self.skip_missing)
+        return Dataset.load(
+            self.labels, store, among, recipe or self.start.recipe, skip_missing=self.skip_missing
+        )

@@ -73,7 +73,10 @@ def _write_inputs(folder, encoder):
     rows = [f"{name},{number % FOLDS}\n" for number, name in enumerate(labelled)]
     (folder / "folds.csv").write_text("video,fold\n" + "".join(rows))
     config = {
-        "features": {"encoders": {"picture": {"source": encoder}, "sound": None, "text": None}},
+        "features": {
+            "encoders": {"picture": {"source": encoder}, "sound": None, "text": None},
+            "speech": {"enabled": False},
+        },
         "structure": {"schedule": {"epochs": 1, "min_steps": 40}},
     }
     (folder / "config.yaml").write_text(json.dumps(config))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from adsray.analysis.facts import with_facts
 from adsray.core.errors import VideoError
-from adsray.core.results import Analysis, Caption, Failure, Scene, Shot, TagScore
+from adsray.core.results import Analysis, Caption, Failure, Scene, Sentence, Shot, TagScore, Word
 
 FILM, NTSC = 24000 / 1001, 30000 / 1001
 RATES = [FILM, 24, 25, NTSC, 30, 50, 60000 / 1001, 60]
@@ -30,6 +30,15 @@ def result(video="spot.mp4", ends_s=(2, 5), tags=({"story": 0.9}, {"end_card": 0
     return with_facts(
         Analysis(video=video, duration_s=ends_s[-1], scenes=scenes, shots=shots, **usual | fields)
     )
+
+
+def sentence(text, start_s, end_s):
+    step_s = (end_s - start_s) / len(text.split())
+    words = [
+        Word(start_s=start_s + at * step_s, end_s=start_s + (at + 1) * step_s, text=word)
+        for at, word in enumerate(text.split())
+    ]
+    return Sentence(start_s=start_s, end_s=end_s, text=text, words=words)
 
 
 def saying(text):

@@ -16,7 +16,7 @@ from adsray.features.pipeline import Pipeline
 from adsray.features.recipe import EncoderConfig, FeaturesConfig, PinnedEncoder, Recipe
 from adsray.features.runtime.hub import load_model, load_pretrained, model_folder
 from adsray.media.decoding import VideoPass
-from tests.features.tiny import tiny_picture_model, tiny_video_model
+from tests.features.tiny import DEAF, tiny_picture_model, tiny_video_model
 from tests.media.reading import pictures_of
 from tests.media.videos import card, footage, write_video
 
@@ -90,7 +90,9 @@ def test_a_still_picture_is_one_clip(pipeline, tmp_path):
 def test_a_clip_encoder_sees_each_picture_amid_its_neighbours(tmp_path):
     source = tiny_video_model(tmp_path / "model")
     path = write_video(tmp_path / "pan.mp4", footage(0, 75, speed=4))
-    recipe = Recipe.pin(FeaturesConfig(encoders={"motion": EncoderConfig(kind="clip", source=source)}))
+    recipe = Recipe.pin(
+        FeaturesConfig(speech=DEAF, encoders={"motion": EncoderConfig(kind="clip", source=source)})
+    )
     with closing(Pipeline(recipe, threads=1)) as pipeline, VideoPass(path) as video:
         encoded = pipeline.features(path).picture
         pictures = np.stack([squeeze(picture, 32) for picture in pictures_of(video)])
@@ -110,7 +112,9 @@ def test_a_key_follows_the_weights_and_not_their_place(tmp_path):
 
 def test_a_recipe_refuses_weights_that_have_changed(tmp_path):
     source = tiny_picture_model(tmp_path, seed=1)
-    recipe = Recipe.pin(FeaturesConfig(encoders={"picture": EncoderConfig(kind="picture", source=source)}))
+    recipe = Recipe.pin(
+        FeaturesConfig(speech=DEAF, encoders={"picture": EncoderConfig(kind="picture", source=source)})
+    )
     recipe.check_it_can_read_videos()
     tiny_picture_model(tmp_path, seed=2)
     with pytest.raises(AdsrayError, match="has other weights"):

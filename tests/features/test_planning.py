@@ -15,7 +15,7 @@ from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
 from tests.bucket import moto_bucket
-from tests.features.tiny import tiny_picture_model
+from tests.features.tiny import DEAF, tiny_picture_model
 
 VIDEOS = 101
 
@@ -24,7 +24,7 @@ VIDEOS = 101
 def nearly_done(tmp_path_factory):
     """A bucket whose store has all of its videos but the first."""
     encoder = EncoderConfig(kind="picture", source=tiny_picture_model(tmp_path_factory.mktemp("encoder")))
-    recipe = Recipe.pin(FeaturesConfig(encoders={"picture": encoder}))
+    recipe = Recipe.pin(FeaturesConfig(speech=DEAF, encoders={"picture": encoder}))
     with moto_bucket() as files:
         files.pipe({f"ads/in/{number:03}.mp4": b"video" for number in range(VIDEOS)})
         done = [Entry(*source, content=source.name) for source in find_videos(["s3://ads/in"])[1:]]

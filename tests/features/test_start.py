@@ -17,7 +17,7 @@ from adsray.features.extractors.text import MAX_TOKENS, load_tokenizer
 from adsray.features.pipeline import Pipeline
 from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
 from adsray.features.runtime.hub import load_pretrained, made_once
-from tests.features.tiny import tiny_picture_model
+from tests.features.tiny import DEAF, tiny_picture_model
 
 _EXTRACT = """
 import sys, pathlib
@@ -73,7 +73,9 @@ def test_the_first_use_of_an_encoder_says_what_it_waits_for(tmp_path, monkeypatc
     monkeypatch.setenv("ADSRAY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("adsray.features.runtime._has_gpu", lambda: False)
     source = tiny_picture_model(tmp_path / "model")
-    recipe = Recipe.pin(FeaturesConfig(encoders={"picture": EncoderConfig(kind="picture", source=source)}))
+    recipe = Recipe.pin(
+        FeaturesConfig(speech=DEAF, encoders={"picture": EncoderConfig(kind="picture", source=source)})
+    )
     get_ready(recipe)
     get_ready(recipe)
     assert capsys.readouterr().err.count(f"Preparing {source}") == 1

@@ -14,7 +14,7 @@ from adsray.features.recipe import EncoderConfig, FeaturesConfig, Recipe
 from adsray.features.spec import resample
 from adsray.features.store import Entry, Store
 from adsray.media.inputs import find_videos
-from tests.features.tiny import tiny_picture_model
+from tests.features.tiny import DEAF, tiny_picture_model
 from tests.media.videos import footage, write_video
 
 
@@ -33,7 +33,9 @@ class Workplace:
         self.store = Store(folder / "store", create=True)
 
     def extract(self, *encoders):
-        self.recipe = Recipe.pin(FeaturesConfig(encoders={f"e{n}": each for n, each in enumerate(encoders)}))
+        self.recipe = Recipe.pin(
+            FeaturesConfig(speech=DEAF, encoders={f"e{n}": each for n, each in enumerate(encoders)})
+        )
         return extract_sources(find_videos([self.videos]), self.store.address, self.recipe)
 
     def written(self):

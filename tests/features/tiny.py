@@ -5,6 +5,9 @@ import json
 import torch
 import transformers
 
+from adsray.features.recipe import SpeechConfig
+
+DEAF = SpeechConfig(enabled=False)
 _SMALL = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 _VISION = {**_SMALL, "image_size": 32, "patch_size": 16}
 

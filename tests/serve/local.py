@@ -16,14 +16,14 @@ from adsray.model.model import Model
 from adsray.serving.app import create_app
 from adsray.serving.decoding import DecoderPool
 from adsray.serving.inference import Predictor
-from tests.features.tiny import tiny_picture_model
+from tests.features.tiny import DEAF, tiny_picture_model
 from tests.made_up import WIDTH
 
 
 def tiny_model(trained_project, folder, seed=0):
     """The made-up project's model, behind a small encoder that can read videos."""
     encoder = EncoderConfig(kind="picture", source=tiny_picture_model(folder, seed, WIDTH))
-    recipe = Recipe.pin(FeaturesConfig(encoders={"picture": encoder}))
+    recipe = Recipe.pin(FeaturesConfig(speech=DEAF, encoders={"picture": encoder}))
     model = Model.load(trained_project.folder / "model")
     reader, bins = model.structure.reader, len(colour_histogram(np.zeros((8, 8, 3), np.uint8)))
     # The made-up ads have fewer colours than a video.

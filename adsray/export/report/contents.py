@@ -44,7 +44,10 @@ class Budget(NamedTuple):
 
 def contents(results: Sequence[Result]) -> Json:
     ads = [result for result in results if isinstance(result, Analysis)]
-    plain = [ad.model_dump(exclude={"shots": {"__all__": {"frames"}}}) for ad in ads]
+    plain = [
+        ad.model_dump(exclude={"shots": {"__all__": {"frames"}}, "speech": {"__all__": {"words"}}})
+        for ad in ads
+    ]
     failures = [
         {
             "video": result.video,

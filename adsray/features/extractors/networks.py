@@ -51,6 +51,17 @@ class SoundNetwork(nn.Module):
         return self.encoder(spectrogram).last_hidden_state.unflatten(1, (self.clips, -1)).mean(2)
 
 
+class SpeechNetwork(nn.Module):
+    """A Whisper spectrogram [batch, mels, steps] → what its decoder attends to [batch, steps / 2, width]."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self.encoder = load_model(source).get_encoder()
+
+    def forward(self, spectrogram: Tensor) -> Tensor:
+        return self.encoder(spectrogram).last_hidden_state
+
+
 class TextNetwork(nn.Module):
     """Tokens and their mask [lines, tokens] → the mean of each line's states [lines, width]."""
 

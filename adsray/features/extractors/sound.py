@@ -51,7 +51,7 @@ class Mel:
 
     def __init__(self, source: str) -> None:
         if model_settings(source, "config.json").get("model_type") != "whisper":
-            raise AdsrayError(f"{source} is not a Whisper model, which a sound encoder has to be")
+            raise AdsrayError(f"{source} is not a Whisper model, which sound and speech need")
         given = model_settings(source, "preprocessor_config.json")
         bands, window = given.get("feature_size", 80), given.get("n_fft", 400)
         self._hop = given.get("hop_length", 160)

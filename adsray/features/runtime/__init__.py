@@ -40,8 +40,8 @@ class Runtime:
 
     def __init__(self, threads: int) -> None:
         self.on_gpu = _has_gpu()
-        self._threads = 1 if self.on_gpu else threads
-        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="encode")
+        self.threads = 1 if self.on_gpu else threads
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="encode")
         self._warm_ups: list[Callable[[], object]] = []
 
     def load(self, network: Network) -> Callable[..., Future[Floats]]:
@@ -50,6 +50,11 @@ class Runtime:
     def load_batched(self, network: Network, gpu_batch: int) -> Callable[[Sequence[ArrayLike]], Floats]:
         """For a network with one input, whose example has one row. A CPU gains nothing from more at once."""
         return Batcher(self._forward(network), self._pool, gpu_batch if self.on_gpu else 1)
+
+    def run(self, work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Other work that fills a core takes its turn with the batches. It never keeps a GPU waiting."""
+        task = functools.partial(work, *arguments, **options)
+        return task() if self.on_gpu else self._pool.submit(task).result()
 
     def warm_up(self) -> None:
         """Weights are laid out for the device only on a network's first call."""
@@ -60,7 +65,7 @@ class Runtime:
         self._pool.shutdown(cancel_futures=True)
 
     def _forward(self, network: Network) -> Forward:
-        forward = _on_gpu(network.build()) if self.on_gpu else on_cpu(network, self._threads)
+        forward = _on_gpu(network.build()) if self.on_gpu else on_cpu(network, self.threads)
         self._warm_ups.append(functools.partial(forward, *network.example))
         return forward
 

@@ -16,10 +16,12 @@ from adsray.core.progress import say
 
 PICTURE_MODEL = "google/siglip2-base-patch16-224"
 SOUND_MODEL = "openai/whisper-tiny"
+SPEECH_MODEL = "openai/whisper-base"
 TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _REVISIONS = {
     PICTURE_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     SOUND_MODEL: "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    SPEECH_MODEL: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     TEXT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 # Never *.bin: loading those runs pickle.
@@ -70,6 +72,11 @@ def model_digest(source: str) -> str:
     folder = model_folder(source)
     files = [*sorted(folder.glob("model*.safetensors")), *(folder / name for name in _SETTINGS)]
     return digest(*(_remembered_digest(file) for file in files if file.exists()))
+
+
+def model_identity(source: str) -> str:
+    """As `model_digest`, but a model that adsray pins is known by its revision, without its weights."""
+    return _REVISIONS.get(source) or model_digest(source)
 
 
 def source_digest(source: str) -> str:

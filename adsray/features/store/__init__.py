@@ -29,6 +29,7 @@ from adsray.core.formats import Format
 from adsray.core.outages import OutageError
 from adsray.features.ad import AdFeatures
 from adsray.features.extractors.scanned import TimelineFeature
+from adsray.features.extractors.speech import Speech
 from adsray.features.recipe import Recipe
 from adsray.media.inputs import Source, named_apart
 
@@ -129,6 +130,9 @@ class Store:
     def contents_with(self, key: str) -> set[str]:
         return set(self._stems(f"features/{key}"))
 
+    def contents_with_speech(self, recipe: Recipe) -> set[str]:
+        return set().union(*map(self.contents_with, self._speech_keys(recipe)))
+
     def stored_among(self, contents: set[str], key: str, videos_in_store: int) -> set[str]:
         """A few videos are looked up one by one, so that they do not pay for the size of the store."""
         if len(contents) * _LISTED_PER_LOOKUP <= videos_in_store:
@@ -156,6 +160,10 @@ class Store:
         except AdsrayError:
             is_stored = functools.cache(functools.partial(self.has, content))
             keys = recipe.keys_among(is_stored)
+            if Speech.name in keys.keys() - recipe.required.keys and not is_stored(keys[Speech.name]):
+                del keys[Speech.name]
+                if other := next(filter(is_stored, self._speech_keys(recipe)), None):
+                    keys[Speech.name] = other
             if absent := ", ".join(sorted(key for key in keys.values() if not is_stored(key))):
                 lack = f"the store lacks {absent}. Run `adsray extract` on it with the same config."
                 raise entry.error or VideoError("missing_features", lack) from None
@@ -163,6 +171,14 @@ class Store:
         return recipe.assemble(
             {name: recipe.features[name].from_table(table) for name, table in tables.items()}
         )
+
+    def _speech_keys(self, recipe: Recipe) -> list[str]:
+        """Where no language is fixed, speech in one that was may stand in."""
+        return [key for key in self._keys if f"{key}-".startswith(f"{recipe.keys[Speech.name]}-")]
+
+    @functools.cached_property
+    def _keys(self) -> list[str]:
+        return storage.list_names(storage.join(self.address, "features"))
 
     def _was_extracted(self, entry: Entry) -> bool:
         keys = map(TimelineFeature().key, range(TimelineFeature.version, 0, -1))

@@ -16,6 +16,7 @@ function adView(ad, palette = paletteOf([ad])) {
     timeline(ad, palette, player),
     sceneList(ad, palette, player),
     el("div.pair", screenTime(ad), captionList(ad, player)),
+    speechList(ad, player),
     keyFrames(ad, player),
   );
 }
@@ -60,6 +61,8 @@ function quoted(texts, most) {
   return el("p.quotes", quotes, texts.length > most && el("span", `and ${texts.length - most} more`));
 }
 
+const said = (texts) => texts?.length > 0 && el("p.said", el("b", "Said"), el("bdi", texts.join(" ")));
+
 function sceneTitle(ad, scene, palette) {
   return el("span.name", swatch(palette.colourOf(scene)), el("bdi", nameOf(ad, scene)));
 }
@@ -71,13 +74,14 @@ function nowShowing(ad, palette, player) {
     const scene = spanAt(ad.scenes, time_s);
     const texts = ad.captions.filter((each) => isStill(ad) || holds(each, time_s)).map((each) => each.text);
     const unread = ad.unread_text.some((each) => isStill(ad) || holds(each, time_s));
-    const state = JSON.stringify([scene.start_s, texts, unread]);
+    const spoken = ad.speech?.filter((each) => holds(each, time_s)).map((each) => each.text);
+    const state = JSON.stringify([scene.start_s, texts, unread, spoken]);
     if (state === drawn) return;
     drawn = state;
     const place = `Scene ${ad.scenes.indexOf(scene) + 1} of ${ad.scenes.length} · ${range(scene)}`;
     const title = !isStill(ad) && el("div.titles", sceneTitle(ad, scene, palette), el("p", place));
     const words = [quoted(texts, isStill(ad) ? Infinity : 6), unread && el("p.quotes.unread", UNREAD)];
-    panel.replaceChildren(el("div", title, tagChips(scene), words));
+    panel.replaceChildren(el("div", title, tagChips(scene), words, said(spoken)));
   });
   return panel;
 }
@@ -92,7 +96,7 @@ function sceneList(ad, palette, player) {
       "li",
       el("button.frame", { onclick, "aria-label": label }, frame, el("b.badge", index + 1)),
       el("div.when", el("h3", sceneTitle(ad, scene, palette)), times),
-      el("div.what", tagChips(scene), quoted(scene.captions, MOST_SCENE_CAPTIONS)),
+      el("div.what", tagChips(scene), quoted(scene.captions, MOST_SCENE_CAPTIONS), said(scene.speech)),
       isRated(scene) && el("div.score", el("p", "Interest"), meter(scene.interestingness)),
     );
   });
@@ -113,13 +117,25 @@ function screenTime(ad) {
 
 function captionList(ad, player) {
   const captions = [...ad.captions, ...ad.unread_text].sort((a, b) => a.start_s - b.start_s);
-  const rows = captions.map(({ start_s, end_s, text }) => {
+  const list = captions.length ? timedTexts("ol.captions.card", captions, player) : el("p.empty.card", "No words were found.");
+  return section("Captions", "Words read from the picture", list);
+}
+
+function speechList(ad, player) {
+  if (!ad.speech) return false;
+  const silence = ad.language ? "Somebody speaks, but no word could be made out." : "No speech was found.";
+  if (!ad.speech.length) return section("Speech", "", el("p.empty.card", silence));
+  const language = new Intl.DisplayNames("en", { type: "language" }).of(ad.language ?? "und");
+  return section("Speech", `Words heard, in ${language}`, timedTexts("ol.speech.card", ad.speech, player));
+}
+
+function timedTexts(selector, texts, player) {
+  const rows = texts.map(({ start_s, end_s, text }) => {
     const words = text === undefined ? el("span.unread", `${UNREAD}, until ${clock(end_s)}`) : el("bdi", text);
     return el("li", el("button", { onclick: () => player.show(start_s) }, el("time", clock(start_s)), words));
   });
-  player.mark(rows, captions);
-  const list = rows.length ? el("ol.captions.card", rows) : el("p.empty.card", "No words were found.");
-  return section("Captions", "Words read from the picture", list);
+  player.mark(rows, texts);
+  return el(selector, rows);
 }
 
 function keyFrames(ad, player) {

@@ -151,7 +151,7 @@ const zone = el(
   "label.zone",
   chooser,
   el("strong", "Drop a video here, or ", el("u", "choose one")),
-  el("span", "It is sent to this server, and comes back as scenes, tags, captions and pacing."),
+  el("span", "It is sent to this server, and comes back as scenes, tags, captions, speech and pacing."),
 );
 
 function whileDragging(event) {

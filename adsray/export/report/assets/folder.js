@@ -70,7 +70,7 @@ class Folder {
       this.#oneClock = target.checked;
       this.#update(this.#most);
     };
-    const hint = "Search names and captions";
+    const hint = "Search names, captions and speech";
     return el(
       "div.controls",
       el("input", { type: "search", placeholder: hint, "aria-label": hint, oninput }),
@@ -147,7 +147,7 @@ class Row {
   constructor(ad, index, palette) {
     Object.assign(this, { ad, index, palette });
     this.tags = new Set(Object.keys(ad.seconds_by_tag));
-    this.text = [ad.video, ...ad.captions.map((caption) => caption.text)].join("\n").toLowerCase();
+    this.text = [ad.video, ...[...ad.captions, ...(ad.speech ?? [])].map((each) => each.text)].join("\n").toLowerCase();
   }
 
   matches(tags, words) {

@@ -1,4 +1,4 @@
-// An ad's lanes on one clock: scenes, shots, interestingness and captions.
+// An ad's lanes on one clock: scenes, shots, interestingness, captions and speech.
 
 const CROWDED_FROM = 150;
 
@@ -18,6 +18,7 @@ function timeline(ad, palette, player) {
     lane("Shots", "shots", shotBlocks(ad)),
     isRated(ad) && lane("Interest", "curve", curve(ad)),
     ad.captions.length + ad.unread_text.length > 0 && lane("Captions", "words", captionMarks(ad)),
+    ad.speech?.length > 0 && lane("Speech", "voice", speechMarks(ad)),
     el("div.over", slider, el("i.playhead")),
   );
   player.follow((time_s) => {
@@ -91,6 +92,8 @@ function curve(ad) {
     el("span.peak", { style: { left: `${left}%`, top: `${top}%` } }, el("b", points(peak.interestingness))),
   ];
 }
+
+const speechMarks = (ad) => ad.speech.map((said) => el("i", { style: placed(said, ad.duration_s) }));
 
 const captionMarks = (ad) => [
   ...ad.captions.map((caption) => el("i", { style: placed(caption, ad.duration_s) })),
