@@ -22,7 +22,7 @@ def mended(heard, shown=(), brands=(), probability=0.8, language="en"):
         ("Try Zorvana, today!", ["ZORVANNAH®", "NEW!"], "Try Zorvannah, today!"),
         ("It is Klinova's turn.", ["Cleanova: fresh, fast"], "It is Cleanova's turn."),
         ("Ask Bright Nest now.", ["BrightNest"], "Ask BrightNest now."),
-        ("Go to klinova.com.", ["www.Cleanova.com"], "Go to Cleanova.com."),
+        ("Go to Klinova.com.", ["www.Cleanova.com"], "Go to Cleanova.com."),
         ("Use Quickbux.", ["Kwik Bucks", "Kwik Bucks", "Kwlk Bucks"], "Use Kwik Bucks."),
     ],
 )

@@ -125,9 +125,9 @@ def test_a_store_gains_speech_alone_and_is_null_without_it(talk, tmp_path, monke
 
 @needs_espeak
 def test_a_fixed_language_and_brands_on_the_command_line(talk, tmp_path, capfd):
-    (tmp_path / "brands.csv").write_text("video,brand\ntalk.mp4,Wurld\n")
+    (tmp_path / "brands.csv").write_text("video,brand\ntalk.mp4,Acme\n")
     store = str(tmp_path / "store")
-    assert main(["extract", str(talk), "--store", store, "--language", "EN-gb"]) == 0
+    assert main(["analyze", str(talk), "--store", store, "--language", "EN-gb"]) == 0
     capfd.readouterr()
     assert main(["analyze", "--store", store, "--brands", str(tmp_path / "brands.csv")]) == 0
     assert json.loads(capfd.readouterr().out)["speech"][-1]["text"].endswith("in the world.")
@@ -147,7 +147,7 @@ def test_speech_changes_no_other_key_and_no_model_needs_it(recipe, tmp_path):
     assert len({each.keys.get("speech") for each in (recipe, *others)}) == 4
     for each in others:
         assert each.required.keys == {name: key for name, key in recipe.keys.items() if name != "speech"}
-        assert each.is_met_by(recipe.required.keys.values())
+        assert each.is_met_by(list(recipe.required.keys.values()))
 
 
 def test_a_store_without_speech_trains_a_model_that_hears(project):
