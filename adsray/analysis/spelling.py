@@ -20,13 +20,20 @@ from adsray.core.transcript import UNSPACED, HeardWord, Transcript, join_words
 _MOST_WORDS = 3
 _ORDINARY_FROM = 3.0
 """On the Zipf scale, where 3 is once in a million words and 0 is unknown."""
-_SURE = 0.6
+_SURE, _GUESSED = 0.6, 0.35
+"""Whisper's probability of a word."""
+_PROMINENT = 4
+"""The support of a name that is shown for three seconds, or a few times."""
 _NEAR, _LIKE, _FAR = 0.1, 0.2, 0.3
 """Distances between sounds, as shares of a name's length."""
 _LETTER = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{M}}\p{{N}}])"
 _SHOWN_WORD = regex.compile(rf"[#@]?{_LETTER}+(?:['\u2019&*-]{_LETTER}+)*(?:\.(?=\p{{L}}))?")
 _LATIN = regex.compile(r"\p{Latin}")
-_HEARD_WORD = regex.compile(r"(\W*)(.*?)((?:['\u2019]s|\.com)?\W*)", regex.DOTALL)
+_HEARD_WORD = regex.compile(
+    r"(\W*(?:\w+\.(?=\w+\.\w\w))?)(.*?)((?:['\u2019]s|\.[a-z]{2,3})?\W*)", regex.DOTALL
+)
+"""What stands before a name, the name, and what follows it. It may be inside a web address."""
+_POSSESSIVE, _DOMAIN = regex.compile(r"^['\u2019]s"), regex.compile(r"\.[a-z]")
 _SPELLINGS = [
     (regex.compile(pattern), sound)
     for pattern, sound in {
@@ -95,22 +102,38 @@ class _Speller:
         if not (heard and self._listed):
             return list(words)
         matches, settled = [], set[int]()
-        distances = _distances(list(map(_sounds, heard.values())), self._sounds)
-        for ((first, last), text), row in zip(heard.items(), distances, strict=True):
+        # In "Acme's" the s may be the name's, misheard.
+        endings = {span: "s" * bool(_POSSESSIVE.match(parts[span[1] - 1][2])) for span in heard}
+        bare, ended = (
+            _distances([_sounds(text + endings[span] * more) for span, text in heard.items()], self._sounds)
+            for more in (0, 1)
+        )
+        distances = dict(zip(heard, np.minimum(bare, ended), strict=True))
+        for (first, last), text in heard.items():
+            row = distances[first, last]
+            # A name takes in no word that it does not need.
+            shorter = np.minimum(*(distances.get(span, 1) for span in [(first + 1, last), (first, last - 1)]))
+            near = {
+                self._listed[at]: float(row[at]) for at in np.flatnonzero((row <= _FAR) & (row < shorter))
+            }
             probability = min(word.probability for word in words[first:last])
-            near = {self._listed[at]: float(row[at]) for at in np.flatnonzero(row <= _FAR)}
-            if found := self._best(text, probability, first == 0, near):
+            is_address = bool(_DOMAIN.match(parts[last - 1][2]))
+            if found := self._best(text.capitalize() if is_address else text, probability, first == 0, near):
                 name, distance = found
-                # A longer name explains more, and a word beside it that it does not need counts against it.
-                worth = len(_letters(name.text)) * (1 - 3 * distance)
+                worth = len(_letters(name.text or text)) * (1 - 3 * distance)
                 matches.append((not name.is_given, -worth, last - first, first, last, name))
         mended = [[word] for word in words]
         for *_, first, last, name in sorted(matches):
             if settled.isdisjoint(range(first, last)):
                 settled.update(range(first, last))
+                if not name.text:
+                    continue
                 text, after = _written(name, heard[first, last]), parts[last - 1][2]
-                after = regex.sub(r"^['\u2019]s", "", after) if regex.search(r"\Ws$", text) else after
-                after = after.removeprefix(".com") if text.lower().endswith(".com") else after
+                if text != heard[first, last] and text.endswith("s") and not heard[first, last].endswith("s"):
+                    after = _POSSESSIVE.sub("", after)
+                if _DOMAIN.match(after):
+                    text = text.partition(".")[0].replace(" ", "")
+                    text = text.lower() if heard[first, last].islower() else text
                 mended[first:last] = [_retimed(parts[first][0] + text + after, words[first:last])]
                 mended[first + 1 : first + 1] = [[]] * (last - first - 1)
         return [word for each in mended for word in each]
@@ -118,18 +141,25 @@ class _Speller:
     def _best(
         self, heard: str, probability: float, opens: bool, near: dict[_Name, float]
     ) -> tuple[_Name, float] | None:
-        """The name that stands for these words, which may be the words themselves."""
+        """The name that stands for these words, and its distance. It has no text if they are right."""
         if not near:
             return None
         frequency, as_heard = self._frequency(heard), self._names.get(_letters(heard))
         # Any word has a capital when it opens a sentence, and in German any noun.
         is_name = all(word[:1].isupper() for word in heard.split()) and not (opens and frequency > 4.5)
+        # A known word that is on screen too was heard right.
+        shown = {
+            _letters(word)
+            for word in heard.split()
+            if _letters(word) in self._names and self._frequency(word)
+        }
         fitting = [
             name
             for name, distance in near.items()
             if name is not as_heard
             and distance <= _tolerance(name, heard, frequency, probability, is_name)
-            and (not as_heard or name.support > 2 * as_heard.support)
+            and (name.is_given or shown.issubset(map(_letters, name.text.split())))
+            and not (as_heard and as_heard.support >= name.support / 2)
         ]
         if fitting:
             # Of a name's readings, the right one is shown most, and may be a known word.
@@ -141,7 +171,7 @@ class _Speller:
                 return best, near[best]
         if as_heard and _is_respelled(as_heard, heard, frequency, is_name):
             return as_heard, 0
-        return (_Name(heard, frequency, 0, as_heard.is_given), 0) if as_heard else None
+        return (as_heard._replace(text=""), 0) if as_heard else None
 
     def _shown(self, captions: Sequence[Caption]) -> Iterator[tuple[str, _Name]]:
         """Each run of a few words by its letters, in the form in which it is shown most."""
@@ -175,12 +205,17 @@ def _tolerance(name: _Name, heard: str, frequency: float, probability: float, is
         return _FAR if not is_ordinary or (is_name and not is_sure) else _LIKE if is_name else _NEAR
     if bool(_LATIN.search(heard)) != bool(_LATIN.search(name.text)):
         return -1
+    if len(ours) > len(theirs) + 2 or (is_ordinary and name.support < _PROMINENT):
+        return -1
+    is_brand_like = name.support >= _PROMINENT and 0 < name.frequency < _ORDINARY_FROM + 0.5
+    if is_brand_like and probability < _GUESSED and (not is_ordinary or not heard.islower()):
+        return _FAR
     if not (is_name or name.frequency < _ORDINARY_FROM or frequency == 0):
         return -1
     if frequency == 0:
         return _LIKE if is_name or not is_sure else -1
     # Both may be right, or the screen may be misread. A name that nobody knows has to be shown for long.
-    if name.frequency > frequency + 1 or (name.frequency == 0 and (is_sure or name.support < 4)):
+    if name.frequency > frequency + 1 or (name.frequency == 0 and (is_sure or name.support < _PROMINENT)):
         return -1
     if is_ordinary and name.frequency >= _ORDINARY_FROM + 0.5:
         return -1
@@ -192,11 +227,14 @@ def _is_respelled(name: _Name, heard: str, frequency: float, is_name: bool) -> b
     is_joined = len(heard.split()) > len(name.text.split())
     if name.is_given:
         return is_name or min(frequency, name.frequency if is_joined else frequency) < _ORDINARY_FROM
+    if is_name and heard.isascii() and not name.text.isascii() and name.support >= _PROMINENT:
+        return True  # It has accents.
     if name.is_run_together or name.frequency >= _ORDINARY_FROM + 1 or not heard.replace(" ", "").isalpha():
         return False
     has_inner_capital = bool(regex.fullmatch(r"\p{Lu}\p{Ll}+\p{Lu}\p{Ll}+", name.text))
     if is_joined:
-        return (is_name and name.frequency > 0) or (has_inner_capital and (is_name or name.frequency > 0))
+        is_rare = 0 < name.frequency < _ORDINARY_FROM
+        return (is_rare and name.support >= _PROMINENT) or (has_inner_capital and (is_name or is_rare))
     return has_inner_capital or (frequency == 0 and len(heard.split()) < len(name.text.split()))
 
 
@@ -204,9 +242,13 @@ def _written(name: _Name, heard: str) -> str:
     """A screen's all-capitals or all-small letters are its style, and no part of the name."""
     if name.is_given or name.text == heard or not (name.text.isupper() or name.text.islower()):
         return name.text
+    if len(heard) == len(name.text) and _letters(heard) == _letters(name.text):
+        return "".join(b.upper() if a.isupper() else b.lower() for a, b in zip(heard, name.text, strict=True))
     if heard.isupper():
         return name.text.upper()
-    is_common = heard.islower() and name.frequency >= _ORDINARY_FROM
+    is_common = heard.islower() and (
+        name.frequency >= _ORDINARY_FROM or name.support < _PROMINENT or " " in name.text
+    )
     return " ".join(word.lower() if is_common else word.capitalize() for word in name.text.split())
 
 

@@ -23,6 +23,8 @@ def mended(heard, shown=(), brands=(), probability=0.8, language="en"):
         ("It is Klinova's turn.", ["Cleanova: fresh, fast"], "It is Cleanova's turn."),
         ("Ask Bright Nest now.", ["BrightNest"], "Ask BrightNest now."),
         ("Go to Klinova.com.", ["www.Cleanova.com"], "Go to Cleanova.com."),
+        ("At win.klinova.de now.", ["WIN.CLEANOVA.DE"], "At win.cleanova.de now."),
+        ("By L'Eclan Paris.", ["L'ÉCLAN"], "By L'Éclan Paris."),
         ("Use Quickbux.", ["Kwik Bucks", "Kwik Bucks", "Kwlk Bucks"], "Use Kwik Bucks."),
     ],
 )
@@ -39,6 +41,8 @@ def test_a_name_is_spelled_as_it_is_shown(heard, shown, expected):
         ("Only on Disney.", ["Disnep", "Disnep"], []),
         ("Try Zorvana.", ["Zorvana", "Zorvana", "Zorvama", "ZORVAN"], []),
         ("Kills 99.9% of it, 24-7.", ["99 9", "24/7", "98.9%"], []),
+        ("It is a Zorvan.", [], ["Zorvans"]),
+        ("Ask Pepsi me.", ["PEPSI", "PEPSIIN", "PEPSIIN"], []),
         ("Nothing like it.", ["Zorvana"], ["Cleanova", "???"]),
     ],
 )

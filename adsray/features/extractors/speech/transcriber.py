@@ -32,8 +32,10 @@ _MISSED_VOICE = 32
 _MOST_ATTEMPTS = 3
 _SURE_LANGUAGE = 0.9
 _CLEAR_VOICE = 0.6
-_GIBBERISH, _GUESS, _DOUBTFUL = 0.35, 0.1, 0.45
+_GIBBERISH, _GUESS, _DOUBTFUL = 0.35, 0.02, 0.45
 """The least mean probability of words: in a window, in a sentence with a clear voice, and in any other."""
+_TRANSLATED = 0.7
+_ENGLISH = regex.compile(r"(?i:the|you|your|this|that|what|have|and|with|don't|it's|i'm)\b")
 _SHORTEST_WORD_S = 0.04
 _CLEAR_SPEECH = 100
 """So much of a clear voice is somebody speaking, even if no word can be made out."""
@@ -81,7 +83,7 @@ class Transcriber:
         for attempt in range(_MOST_ATTEMPTS):
             states = self._whisper.encode(chunks[window].ravel()) if attempt else states
             words = self._whisper.words(states, language, len(window) * _CHUNK_S)
-            if not words or _probability(words) < _GIBBERISH:  # As in a language that the model hardly knows.
+            if not words or _is_gibberish(words, language):
                 return
             placed = _closed_up([_placed(word, window, voiced) for word in words])
             yield from (sentence for sentence in split_sentences(placed) if _is_spoken(sentence, voice))
@@ -151,6 +153,12 @@ def split_sentences(words: Sequence[HeardWord]) -> Iterator[list[HeardWord]]:
             yield from split_sentences(words[cut:])
             return
     yield list(words)
+
+
+def _is_gibberish(words: Sequence[HeardWord], language: str) -> bool:
+    """In a language that it hardly knows, Whisper writes nonsense, or makes up an English version."""
+    english = np.mean([bool(_ENGLISH.match(word.text)) for word in words])
+    return _probability(words) < (_GIBBERISH if language == "en" or english < 0.2 else _TRANSLATED)
 
 
 def _is_spoken(sentence: Sequence[HeardWord], voice: Floats) -> bool:

@@ -25,9 +25,13 @@ from adsray.media.types import SAMPLE_RATE
 
 _FRAME_S = 0.01
 _STATE_S = 0.02
+_BEAMS = 4
+"""They cost two fifths more than one, since reading the weights is most of a step."""
 _MOST_TOKENS = 224
 _MOST_TOKENS_A_SECOND = 25
 """Fast speech, in a script that takes a token a byte. It bounds what a loop costs."""
+_REFRAIN = regex.compile(r"(.{4}).*?\1.*?\1.*?\1|(.{10}).*?\2.*?\2", regex.DOTALL)
+"""Beam search favours repeats, since they are probable. With these, the single best path is safer."""
 _LOOP = regex.compile(r"(?|(.{4,24}?)\1{4}|(.{25,}?)\1{2})", regex.DOTALL)
 """A token a character. Ads repeat a slogan a few times too."""
 _NEW_WORD = regex.compile(rf"\s|(?=\p{{L}}){UNSPACED}")
@@ -80,13 +84,10 @@ class Whisper:
             for name in ("startoftranscript", *task, "notimestamps")
         )
         view = ctranslate2.StorageView.from_array(states)
-        most = min(round(length_s * _MOST_TOKENS_A_SECOND), _MOST_TOKENS)
-        # CTranslate2 keeps half of `max_length` for the prompt.
-        [result] = self._run(
-            self._decoder.generate, view, [[*start, untimed]], beam_size=1, max_length=2 * most
-        )
-        end = self._tokenizer.token_to_id("<|endoftext|>")
-        if not (tokens := without_loop([token for token in result.sequences_ids[0] if token < end])):
+        tokens = self._generate(view, [*start, untimed], length_s, _BEAMS)
+        if _REFRAIN.search("".join(map(chr, tokens))):
+            tokens = without_loop(self._generate(view, [*start, untimed], length_s, beams=1))
+        if not tokens:
             return []
         [aligned] = self._run(self._decoder.align, view, start, [tokens], round(length_s / _FRAME_S))
         rows, times = np.array(aligned.alignments).T
@@ -96,6 +97,13 @@ class Whisper:
             HeardWord(starts_s[first], starts_s[last], text, min(aligned.text_token_probs[first:last]))
             for first, last, text in self._split(tokens)
         ]
+
+    def _generate(self, states: Any, prompt: list[int], length_s: float, beams: int) -> list[int]:
+        # CTranslate2 keeps half of `max_length` for the prompt.
+        most = 2 * min(round(length_s * _MOST_TOKENS_A_SECOND), _MOST_TOKENS)
+        [result] = self._run(self._decoder.generate, states, [prompt], beam_size=beams, max_length=most)
+        end = self._tokenizer.token_to_id("<|endoftext|>")
+        return [token for token in result.sequences_ids[0] if token < end]
 
     def _split(self, tokens: Sequence[int]) -> list[tuple[int, int, str]]:
         """Each word's first token, the token after its last letter, and its text."""
