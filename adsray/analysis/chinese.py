@@ -63,7 +63,7 @@ def _syllables(text: str) -> tuple[str, ...]:
     """One for each character, without its tone."""
     from pypinyin import lazy_pinyin
 
-    return tuple(_CLOSE_SOUNDS.sub("", syllable) for syllable in lazy_pinyin(text, errors=list))
+    return tuple(_CLOSE_SOUNDS.sub("", syllable) for syllable in lazy_pinyin(text, errors=list))  # type: ignore[arg-type]
 
 
 def _converted(text: str, way: str) -> str:

@@ -202,7 +202,7 @@ def _tolerance(name: _Name, heard: str, frequency: float, probability: float, is
     if theirs in ours or ours in theirs:  # It is inflected, cut off on screen, or has a word more.
         return 0 if len(heard.split()) >= len(name.text.split()) and name.is_given else -1
     if name.is_given:
-        return _FAR if not is_ordinary or (is_name and not is_sure) else _LIKE if is_name else _NEAR
+        return _FAR if not is_ordinary or (is_name and not is_sure) else _NEAR
     if bool(_LATIN.search(heard)) != bool(_LATIN.search(name.text)):
         return -1
     if len(ours) > len(theirs) + 2 or (is_ordinary and name.support < _PROMINENT):

@@ -28,11 +28,11 @@ class AdFeatures:
     """Each encoder's output by its name in the config, fused or not."""
     unread_text: Sequence[Span] = ()
     """When text is on screen that no recogniser could read."""
+    description: str = ""
+    """What the user says that the ad is about."""
     speech: Transcript | None = None
     """None if it was not extracted."""
     speech_text: Floats | None = None
     """[sentences, width], for a model that reads speech as text."""
     brands: Sequence[str] = ()
     """Names that the user says the ad may hold."""
-    description: str = ""
-    """What the user says that the ad is about."""

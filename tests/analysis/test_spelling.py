@@ -43,6 +43,7 @@ def test_a_name_is_spelled_as_it_is_shown(heard, shown, expected):
         ("Kills 99.9% of it, 24-7.", ["99 9", "24/7", "98.9%"], []),
         ("It is a Zorvan.", [], ["Zorvans"]),
         ("Ask Pepsi me.", ["PEPSI", "PEPSIIN", "PEPSIIN"], []),
+        ("Made in Boston.", [], ["Bolton"]),
         ("Nothing like it.", ["Zorvana"], ["Cleanova", "???"]),
     ],
 )

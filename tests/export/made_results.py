@@ -44,7 +44,7 @@ def sentence(text, start_s, end_s):
 def saying(text):
     """Its name, a tag and a caption all hold the text."""
     captions = [Caption(start_s=0, end_s=1, text=text)]
-    return result(f"{text}.mp4", tags=({text: 0.9}, {}), captions=captions)
+    return result(f"{text}.mp4", tags=({text: 0.9}, {}), captions=captions, speech=[])
 
 
 STILL = result("still.jpg", ends_s=[0], tags=[{}], fps=None)

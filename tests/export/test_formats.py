@@ -40,7 +40,7 @@ def test_a_file_holds_what_a_pipe_gets(format, tmp_path, capsysbinary):
 @pytest.mark.parametrize("format", FORMATS)
 def test_nothing_but_a_failure_is_no_crash(format, tmp_path):
     write_results([FAILURE], format, tmp_path / "results.out")
-    assert (tmp_path / "results.out").exists() == (format not in ("vtt", "otio", "edl"))
+    assert (tmp_path / "results.out").exists() == (format not in ("vtt", "srt", "otio", "edl"))
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -6,10 +6,11 @@ import pytest
 import webvtt
 
 from adsray.core.errors import AdsrayError
+from adsray.core.results import Sentence, Word
 from adsray.export.formats import write_results
 from adsray.export.terminal import to_table
 from adsray.export.timelines import to_srt
-from tests.export.made_results import FAILURE, result, sentence
+from tests.export.made_results import AWKWARD, FAILURE, result, sentence
 
 SPOKEN = result(language="en", speech=[sentence("=Try it today", 1, 2.8), sentence("Now!", 4.5, 4.7)])
 
@@ -35,6 +36,12 @@ def test_subtitles_are_short_plain_and_in_order(tmp_path):
     times = [time for cue in cues for time in (cue.start, cue.end)]
     assert times == sorted(times)
     assert times[-2:] == ["00:00:04.500", "00:00:05.000"]
+
+
+def test_no_word_can_steer_a_terminal_or_start_a_cue():
+    words = [Word(start_s=0, end_s=1, text=AWKWARD)]
+    subtitles = to_srt(result(speech=[Sentence(start_s=0, end_s=1, text=AWKWARD, words=words)]))
+    assert (subtitles.count("\n"), subtitles.count("-->"), subtitles.count("\x1b")) == (4, 1, 0)
 
 
 def test_silence_has_no_subtitle_and_speech_that_is_not_known_is_refused():

@@ -33,14 +33,14 @@ def test_a_key_covers_the_settings_that_its_feature_depends_on(recipe, tmp_path)
 
 @pytest.mark.parametrize("reader", ["pyav", "decord"])
 def test_the_first_releases_features_stand_in_for_the_built_in_models(reader):
-    recipe = Model.load().recipe.model_copy(update={"reader": reader})
+    recipe = Model.load().recipe.required.model_copy(update={"reader": reader})
     assert recipe.keys_among(set(FIRST_RELEASE.values()).__contains__) == FIRST_RELEASE
 
 
 def test_denser_pictures_stand_in_for_sparser_ones_and_not_the_other_way(recipe):
     dense = recipe.model_copy(update={"picture_every_s": 0.5})
-    assert recipe.is_met_by(set(dense.keys.values()))
-    assert not dense.is_met_by(set(recipe.keys.values()))
+    assert recipe.is_met_by(set(dense.required.keys.values()))
+    assert not dense.is_met_by(set(recipe.required.keys.values()))
 
 
 def test_vectors_of_captions_come_with_the_captions_that_they_were_made_from(recipe):

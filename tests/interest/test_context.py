@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from scipy.spatial.distance import cosine
 
 from adsray.core.errors import AdsrayError
 from adsray.core.results import Caption
+from adsray.core.transcript import HeardWord, Transcript
 from adsray.interest.config import ContextConfig
 from adsray.interest.context import context_vector
 from adsray.interest.keywords import rake
@@ -36,6 +38,18 @@ def test_rake_keeps_words_whole(text, phrase):
 
 def test_known_keywords_are_averaged_in_any_letter_case(word2vec):
     assert context("The smoking VOLCANO iceland", word2vec=word2vec).tolist() == [0.5, 0, 0.5]
+
+
+def test_speech_comes_after_a_description_and_before_captions(word2vec):
+    def vector(description, *sentences):
+        captions = [Caption(start_s=0, end_s=1, text="A spreadsheet")]
+        ad = replace(
+            ad_of([[0]], description=description, captions=captions), speech=Transcript("en", list(sentences))
+        )
+        return context_vector(ad, ContextConfig(word2vec=word2vec)).tolist()
+
+    assert vector("", [HeardWord(0, 1, "Volcano!", 1)]) == [1, 0, 0]
+    assert vector("") == vector("spreadsheet", [HeardWord(0, 1, "Volcano!", 1)]) == [0, 1, 0]
 
 
 def test_captions_stand_in_for_a_description(word2vec):

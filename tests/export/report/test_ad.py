@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from adsray.core.results import Failure, Reason, Shot, Timed
+from tests.export.made_results import sentence
 from tests.export.report.ads import HOSTILE, caption, result
 from tests.media.videos import card, number_of
 
@@ -45,6 +46,18 @@ def test_a_click_on_a_scene_shows_its_first_frame(show, spot):
     # The picture follows the clock by a moment.
     assert next(filter(None, (frame_number(page) for _ in range(500)))) == 100
     expect(page.locator(CURRENT_SCENE)).to_have_text("end card")
+
+
+def test_speech_has_a_lane_and_follows_the_player(show, spot):
+    speech = [sentence("Try it today", 0.5, 1.5), sentence(HOSTILE.replace("\u2028", ""), 4.2, 5)]
+    page = show(result(source=str(spot), language="de", speech=speech))
+    time_s(page)
+    expect(page.locator(".lane.voice i")).to_have_count(2)
+    expect(page.get_by_text("Words heard, in German")).to_be_visible()
+    page.locator("ol.speech button").last.click()
+    assert time_s(page) == pytest.approx(4.2, abs=0.01)
+    expect(page.locator(".now .said bdi")).to_have_text(speech[1].text)
+    expect(page.locator("ol.speech [aria-current=true] bdi")).to_have_text(speech[1].text)
 
 
 def test_the_lanes_the_lists_and_the_keyboard_seek(show, spot):

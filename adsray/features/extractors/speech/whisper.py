@@ -79,10 +79,7 @@ class Whisper:
     def words(self, states: Floats, language: str, length_s: float) -> list[HeardWord]:
         """Timed from the window's start. They may end before the speech does."""
         task = [language, "transcribe"] if self._decoder.is_multilingual else []
-        *start, untimed = (
-            self._tokenizer.token_to_id(f"<|{name}|>")
-            for name in ("startoftranscript", *task, "notimestamps")
-        )
+        *start, untimed = map(self._token, ["startoftranscript", *task, "notimestamps"])
         view = ctranslate2.StorageView.from_array(states)
         tokens = self._generate(view, [*start, untimed], length_s, _BEAMS)
         if _REFRAIN.search("".join(map(chr, tokens))):
@@ -93,7 +90,6 @@ class Whisper:
         rows, times = np.array(aligned.alignments).T
         starts_s = times[rows.searchsorted(np.arange(len(tokens) + 1)).clip(max=len(rows) - 1)] * _STATE_S
         return [
-            # Punctuation takes up the pause after a word, and is no sign of how well that was heard.
             HeardWord(starts_s[first], starts_s[last], text, min(aligned.text_token_probs[first:last]))
             for first, last, text in self._split(tokens)
         ]
@@ -102,11 +98,18 @@ class Whisper:
         # CTranslate2 keeps half of `max_length` for the prompt.
         most = 2 * min(round(length_s * _MOST_TOKENS_A_SECOND), _MOST_TOKENS)
         [result] = self._run(self._decoder.generate, states, [prompt], beam_size=beams, max_length=most)
-        end = self._tokenizer.token_to_id("<|endoftext|>")
-        return [token for token in result.sequences_ids[0] if token < end]
+        return [token for token in result.sequences_ids[0] if token < self._token("endoftext")]
+
+    def _token(self, name: str) -> int:
+        if (token := self._tokenizer.token_to_id(f"<|{name}|>")) is None:
+            raise AdsrayError(f"{self._source} has no token <|{name}|>")
+        return token
 
     def _split(self, tokens: Sequence[int]) -> list[tuple[int, int, str]]:
-        """Each word's first token, the token after its last letter, and its text."""
+        """Each word's first token, the token after its last letter, and its text.
+
+        Punctuation is left out of the tokens, since it takes up the pause after a word.
+        """
         words: list[tuple[int, int, str]] = []
         first, opening = 0, ""
         for last in range(1, len(tokens) + 1):
@@ -131,7 +134,7 @@ class Whisper:
     def _convert(self, folder: Path) -> None:
         source = self._source
 
-        class Converter(ctranslate2.converters.TransformersConverter):
+        class Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
             def load_model(self, *_: object, **__: object) -> Any:
                 return load_pretrained("WhisperForConditionalGeneration", source, use_safetensors=True)
 
