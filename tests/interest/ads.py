@@ -17,7 +17,9 @@ def ad_of(picture, *, mfcc=None, cuts_s=(), description="", captions=()):
     picture = np.float16(picture)
     encoded = {"picture": picture, "cnn": picture, "mfcc": picture * 0 if mfcc is None else np.float16(mfcc)}
     none = np.empty((len(picture), 0))
-    return AdFeatures(timeline, list(captions), picture, none, none, none[:0], encoded, description)
+    return AdFeatures(
+        timeline, list(captions), picture, none, none, none[:0], encoded, description=description
+    )
 
 
 def rated_ads(count, *, seed, by="picture"):
