@@ -50,6 +50,7 @@ def sweep(ads: Path, work: Path, store: Path, trials: int) -> Model:
         config=load_config("default").changed(NO_RETRIEVAL),
         space=work / "space.yaml",
         trials=trials,
+        speech=False,
         store=store,
         out=work / "sweep",
     )

@@ -34,9 +34,9 @@ def seconds_to_analyze(videos: list[str]) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         for seed in range(usable_threads()):
             render_ad(Path(scratch, "ads", f"{seed}.mp4"), seed)
-        adsray.analyze(f"{scratch}/ads", store=f"{scratch}/store")
+        adsray.analyze(f"{scratch}/ads", store=f"{scratch}/store", speech=False)
         started = time.perf_counter()
-        results = adsray.analyze(videos, store=f"{scratch}/store")
+        results = adsray.analyze(videos, store=f"{scratch}/store", speech=False)
         seconds = time.perf_counter() - started
     assert all(isinstance(result, adsray.Analysis) for result in results)
     return seconds
@@ -60,7 +60,7 @@ def compare_first_answers(videos: list[str], baseline: str) -> None:
     shares = []
     for video in videos:
         with tempfile.TemporaryDirectory() as store:
-            ours_s, _ = run("-m", "adsray", "analyze", video, "--store", store)
+            ours_s, _ = run("-m", "adsray", "analyze", video, "--store", store, "--no-speech")
         theirs_s, _ = run(baseline, video)
         shares.append(ours_s / theirs_s)
         print(f"{Path(video).name}: adsray {ours_s:.1f} s, baseline {theirs_s:.1f} s, {shares[-1]:.3f} of it")

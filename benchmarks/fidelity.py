@@ -24,7 +24,8 @@ from adsray.training.config import Config
 from adsray.training.dataset import Dataset, Labels
 from adsray.training.tasks import tasks_for
 
-EVERY_PICTURE = Config().changed({"features.picture_every_s": CLIP_S})
+KEY_FRAMES = Config().changed({"features.speech.enabled": False})
+EVERY_PICTURE = KEY_FRAMES.changed({"features.picture_every_s": CLIP_S})
 
 
 @torch.inference_mode()
@@ -49,7 +50,7 @@ def compare_samplings(store: str, ads: Path) -> None:
         Labels.read(ads / "labels.json", ads / "interest.csv", TAGS),
         read_folds(ads / "folds.csv"),
     )
-    for name, config in [("every picture", EVERY_PICTURE), ("key frames", Config())]:
+    for name, config in [("every picture", EVERY_PICTURE), ("key frames", KEY_FRAMES)]:
         entries = adsray.extract(ads / "videos", store=store, config=config).entries
         dataset = Dataset.load(labels, Store(store), entries, Recipe.pin(config.features), skip_missing=False)
         for task in tasks_for(dataset):

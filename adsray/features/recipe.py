@@ -158,6 +158,8 @@ class PinnedEncoder(EncoderConfig):
 
 class Recipe(_Settings):
     encoders: tuple[PinnedEncoder, ...]
+    stand_in_every_s: float | None = None
+    """Sparser pictures that will do if a store has no others."""
     recognisers_fingerprint: str = ""
     speech_fingerprint: str = ""
     """Empty for the default model, which is then the installed adsray's."""
@@ -317,4 +319,7 @@ def _versions(recipe: Recipe) -> dict[str, list[dict[str, str]]]:
                 for its in found[leader]
                 for key in keys
             ]
+    if every_s := recipe.stand_in_every_s:
+        sparser = _versions(recipe.model_copy(update={"picture_every_s": every_s, "stand_in_every_s": None}))
+        return {name: versions + sparser[name] for name, versions in found.items()}
     return found

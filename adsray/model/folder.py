@@ -40,7 +40,8 @@ def recipe_of(saved: dict[str, Any]) -> Recipe:
     facts = saved["recipe"]
     if saved["format_version"] == 1:
         encoders = [{"fingerprint": each.pop("key"), **each} for each in map(dict, facts["encoders"])]
-        facts = facts | {"encoders": encoders, "picture_every_s": CLIP_S}
+        # It saw every picture, and must still read the store that the default config fills.
+        facts = facts | {"encoders": encoders, "picture_every_s": CLIP_S, "stand_in_every_s": 2.0}
     for encoder in facts["encoders"]:
         encoder_class(encoder["kind"])  # A package that is not installed is no damage.
     recipe = Recipe.model_validate(facts)

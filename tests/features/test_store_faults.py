@@ -91,6 +91,14 @@ def test_a_failed_file_that_was_deleted_does_not_stop_training(project, content)
     assert adsray.train(**project.options, out=project.folder / "model")["trained_on_ads"]["structure"] == 9
 
 
+def test_a_failed_file_is_forgotten_once_it_is_deleted(spot, model, default_store):
+    (broken := spot.with_name("broken.mp4")).write_bytes(spot.read_bytes()[:-200])
+    adsray.analyze(spot.parent, model=model)
+    assert len(Store(default_store).videos()) == 2
+    broken.unlink()
+    assert [entry.name for entry in Store(default_store).videos()] == ["spot.mp4"]
+
+
 def test_search_finds_a_video_that_failed_under_another_config(spot, model, default_store, tmp_path):
     other = write_video(spot.with_name("other.mp4"), footage(1, 25))
     adsray.analyze(spot.parent, model=model)

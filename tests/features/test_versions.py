@@ -6,6 +6,7 @@ import pytest
 
 from adsray.core.errors import AdsrayError
 from adsray.features.recipe import FeaturesConfig, Recipe
+from adsray.model.folder import recipe_of
 from adsray.model.model import Model
 from tests.conftest import ROOT
 
@@ -41,6 +42,14 @@ def test_denser_pictures_stand_in_for_sparser_ones_and_not_the_other_way(recipe)
     dense = recipe.model_copy(update={"picture_every_s": 0.5})
     assert recipe.is_met_by(set(dense.required.keys.values()))
     assert not dense.is_met_by(set(recipe.required.keys.values()))
+
+
+def test_a_model_of_the_first_release_reads_a_store_that_the_default_config_fills(recipe):
+    encoders = [each.model_dump() for each in recipe.encoders]
+    encoders = [{"key": each.pop("fingerprint"), **each} for each in encoders]
+    older = recipe_of({"format_version": 1, "recipe": {"reader": "pyav", "encoders": encoders}})
+    assert older.keys != recipe.keys
+    assert older.keys_among(set(recipe.keys.values()).__contains__) == recipe.keys
 
 
 def test_vectors_of_captions_come_with_the_captions_that_they_were_made_from(recipe):

@@ -13,11 +13,12 @@ import io
 import logging
 import time
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import compress
+from posixpath import basename, dirname
 from typing import NamedTuple, Self
 
 import pyarrow as pa
@@ -108,17 +109,24 @@ class Store:
 
         One that has been deleted still counts, unless nothing was ever extracted from it.
         """
-        by_content = defaultdict(list)
-        for entry in self.entries().values():
+        entries = self.entries().values()
+        by_content, namesakes = defaultdict(list), Counter(basename(entry.name) for entry in entries)
+        for entry in entries:
             by_content[entry.content or entry.address].append(entry)
         doubtful = [e.address for same in by_content.values() for e in same if len(same) > 1 or e.error]
         with ThreadPoolExecutor(PARALLEL_READS) as pool:
             gone = set(compress(doubtful, pool.map(_is_gone, doubtful)))
+
+        def still_counts(entry: Entry) -> bool:
+            """Without its folder, a failed video may only be on another machine."""
+            is_unique = namesakes[basename(entry.name)] == 1
+            return self._was_extracted(entry) or (is_unique and _is_gone(dirname(entry.address)))
+
         kept: list[Entry] = []
         for same in by_content.values():
             present = [entry for entry in same if entry.address not in gone]
-            if (former_names or not present) and any(map(self._was_extracted, same)):
-                present = same + present
+            if former_names or not present:
+                present = [entry for entry in same if entry.address in gone and still_counts(entry)] + present
             kept += {entry.name: entry for entry in present}.values()
         sources = named_apart([Source(*entry[:4]) for entry in kept])
         renamed = (entry._replace(name=source.name) for entry, source in zip(kept, sources, strict=True))
