@@ -29,6 +29,7 @@ from adsray.features.store.content import fetch, unchanged
 from adsray.media.inputs import Source
 
 _INDEX_INTERVAL_S = 20
+_PASSING_ERRORS = ("unavailable", "changed")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Task:
     entry: Entry
     missing: frozenset[str]
     decoded: Decoded = field(default_factory=Decoded)
+    was_read: bool = False
+    """The index has a content for its address, which a failure to read the file now must not erase."""
 
 
 Scheduler = Callable[[Sequence[Task], Store, Recipe], Generator[Entry, None, None]]
@@ -54,7 +57,14 @@ def plan(sources: Sequence[Source], store: Store, recipe: Recipe) -> list[Task]:
         name: set() if name in recipe.imported else store.stored_among(contents, key, len(index))
         for name, key in recipe.keys.items()
     }
-    tasks = [Task(each, frozenset(n for n in stored if each.content not in stored[n])) for each in entries]
+    tasks = [
+        Task(
+            each,
+            frozenset(n for n in stored if each.content not in stored[n]),
+            was_read=bool(row and row.content),
+        )
+        for each, row in zip(entries, known, strict=True)
+    ]
     with suppress(AdsrayError):  # A read-only store has all that these need.
         store.record(
             task.entry
@@ -70,14 +80,17 @@ def run(
     """Each task's row of the index, in their order, as soon as the store has its features."""
     finished = {task.entry.address: task.entry for task in tasks if not task.missing}
     to_do = [task for task in tasks if task.missing]
+    read_before = {task.entry.address for task in to_do if task.was_read}
     unindexed, indexed_at = [], time.monotonic()
     try:
         with closing(scheduler(to_do, store, recipe)) as scheduled:
             fresh = iter(progress_bar("Extracting", scheduled, len(to_do))) if progress else scheduled
             for task in tasks:
                 while task.entry.address not in finished:
-                    unindexed.append(entry := next(fresh))
+                    entry = next(fresh)
                     finished[entry.address] = entry
+                    if entry.error_code not in _PASSING_ERRORS or entry.address not in read_before:
+                        unindexed.append(entry)
                     if time.monotonic() - indexed_at > _INDEX_INTERVAL_S:
                         store.record(unindexed)
                         unindexed, indexed_at = [], time.monotonic()
@@ -211,8 +224,8 @@ def in_this_process(
         loaded.result()  # Loading imports much, which is safe in one thread only.
         return pipeline.encode(task, store)
 
-    # Twice the cores, since a video holds a decoder neither while it is downloaded nor while it is encoded.
-    pool = ThreadPoolExecutor(2 * cores, thread_name_prefix="video")
+    # More than the cores, since a video needs no decoder while it is downloaded or encoded.
+    pool = ThreadPoolExecutor(cores + 2, thread_name_prefix="video")
     try:
         with warm_pipeline(recipe) as pipeline:
             entries = pool.map(work, tasks)

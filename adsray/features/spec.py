@@ -137,7 +137,7 @@ class Encoder(Feature):
         """Whatever tells these weights from others, such as a hash of their file."""
         from adsray.features.runtime.hub import source_digest
 
-        return source_digest(self.source)
+        return source_digest(self.source), self.frames
 
     def key(self, version: int) -> str:
         return self.fingerprint if version == 1 else f"{self.fingerprint}-{version}"

@@ -34,7 +34,7 @@ class SceneIndex:
         self._model, self._recipe = model, recipe_in(model)
         self._entries = entries
         self._entry_of = {entry.content: entry for entry in entries}
-        self._facts = scenes.drop_columns("vector").combine_chunks()
+        self._facts = scenes.drop_columns(["vector", "lacking"]).combine_chunks()
         self._rows_of: dict[str, list[int]] = {}
         for row, content in enumerate(scenes["content"].to_pylist()):
             self._rows_of.setdefault(content, []).append(row)
@@ -63,8 +63,9 @@ class SceneIndex:
         except VideoError as error:
             raise AdsrayError(f"{video}: {error}") from error
         if not 0 <= time_s <= (end_s := scenes["end_s"][-1].as_py()):
-            raise UsageError(f"{video} lasts {end_s:g} s, so it has no scene at {time_s:g} s")
-        at = scenes["start_s"].to_numpy().searchsorted(time_s, side="right") - 1
+            raise UsageError(f"the ad in {video} ends at {end_s:g} s, so it has no scene at {time_s:g} s")
+        # A leader has no row, and stands for the ad's first scene.
+        at = max(scenes["start_s"].to_numpy().searchsorted(time_s, side="right") - 1, 0)
         scores = self.vectors @ vectors[at]
         scores[rows[at : at + 1]] = -np.inf
         return self._best(scores, top)

@@ -39,6 +39,7 @@ _FACTS = pa.schema(
         "tags": _WORDS,
         "captions": _WORDS,
         "speech": _WORDS,
+        "lacking": _WORDS,
     }
 )
 
@@ -46,13 +47,11 @@ _FACTS = pa.schema(
 def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address | None) -> pa.Table:
     """The scenes of those entries that have the model's features."""
     identity = storage.read_bytes(storage.join(model_in(model), FORMAT.file_name))
-    file = storage.cache_folder() / "scenes" / f"{digest(_LAYOUT, store.address, identity)[:32]}.arrow"
-    # Imported arrays can be replaced under the same key.
     recipe = recipe_in(model)
-    lasting = not recipe.imported
-    tables = (
-        [_unless_heard_since(feather.read_table(file), store, recipe)] if lasting and file.exists() else []
-    )
+    name = digest(_LAYOUT, store.address, identity, recipe.keys)[:32]
+    file = storage.cache_folder() / "scenes" / f"{name}.arrow"
+    lasting = not recipe.imported  # Imported arrays can be replaced under the same key.
+    tables = [_still_true(feather.read_table(file), store, recipe)] if lasting and file.exists() else []
     known = {content for table in tables for content in table["content"].unique().to_pylist()}
     if new := list({entry.content: entry for entry in entries if entry.content not in known}.values()):
         kept = len(tables)
@@ -68,21 +67,25 @@ def scene_table(entries: Sequence[Entry], store: Store, model: storage.Address |
     return table.filter(~pc.field("content").isin(list(gone))) if gone else table
 
 
-def _unless_heard_since(table: pa.Table, store: Store, recipe: Recipe) -> pa.Table:
-    """Without the videos that were split before the store had their speech."""
-    unheard = set(table["content"].filter(table["speech"].is_null()).unique().to_pylist())
-    if unheard and recipe.speech.enabled and (heard := unheard & store.contents_with_speech(recipe)):
-        return table.filter(~pc.field("content").isin(list(heard)))
-    return table
+def _still_true(table: pa.Table, store: Store, recipe: Recipe) -> pa.Table:
+    """Without the videos that were split before the store had their speech, or a feature's latest version."""
+    lacking = table["lacking"].combine_chunks()
+    contents, names = table["content"].take(pc.list_parent_indices(lacking)), lacking.flatten()
+    outdated: set[str] = set()
+    for name in names.unique().to_pylist():
+        outdated |= store.contents_having(name, recipe) & set(
+            contents.filter(pc.equal(names, name)).to_pylist()
+        )
+    return table.filter(~pc.field("content").isin(list(outdated))) if outdated else table
 
 
-def rows_of(ad: AdFeatures, content: str, model: Model) -> pa.Table:
+def rows_of(ad: AdFeatures, content: str, model: Model, lacking: Sequence[str] = ()) -> pa.Table:
     from adsray.analysis.analyzer import analyze_ad
 
     analysis = analyze_ad("", ad, model)
     picture = ad.encoded[model.recipe.fused("picture")[0].name]
     facts = [
-        (content, scene.start_s, scene.end_s, scene.present_tags, scene.captions, scene.speech)
+        (content, scene.start_s, scene.end_s, scene.present_tags, scene.captions, scene.speech, lacking)
         for scene in analysis.ad_scenes
     ]
     means = [unit(picture[clips_of(scene.span, len(picture))]).mean(axis=0) for scene in analysis.ad_scenes]
@@ -94,9 +97,11 @@ def _split(entries: Sequence[Entry], store: Store, folder: storage.Address | Non
     from adsray.model.model import Model
 
     model, unfit = Model.load(folder), []
+    stored = {name: store.contents_having(name, model.recipe) for name in model.recipe.keys}
     for entry in progress_bar("Finding scenes", entries, len(entries)):
+        lacking = [name for name, contents in stored.items() if entry.content not in contents]
         try:
-            yield rows_of(store.features(entry, model.recipe), str(entry.content), model)
+            yield rows_of(store.features(entry, model.recipe), str(entry.content), model, lacking)
         except VideoError as error:
             unfit.append(f"{entry.name}: {error}")
     if unfit:

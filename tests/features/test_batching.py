@@ -1,6 +1,6 @@
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 from hypothesis import given, settings
@@ -36,6 +36,20 @@ def test_each_video_gets_its_own_rows_from_full_batches(lengths):
     futures, sizes = submitted_together(arrays, batch_size=8)
     assert [future.result().tolist() for future in futures] == [(2 * array).tolist() for array in arrays]
     assert set(sizes[:-1]) <= {8}
+
+
+def test_no_video_waits_for_ever_once_the_workers_are_shut_down():
+    def forward(rows):
+        time.sleep(0.001)
+        return rows
+
+    for _ in range(20):
+        workers, videos = ThreadPoolExecutor(2), ThreadPoolExecutor(8)
+        batcher = Batcher(forward, workers, batch_size=1)
+        futures = [videos.submit(batcher, np.arange(200)) for _ in range(8)]
+        time.sleep(0.03)
+        workers.shutdown(cancel_futures=True)
+        assert all(isinstance(each.exception(30), CancelledError | RuntimeError | None) for each in futures)
 
 
 def test_a_bad_video_harms_none_in_its_batch():

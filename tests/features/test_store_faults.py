@@ -13,10 +13,13 @@ import pytest
 
 import adsray
 from adsray.core.errors import AdsrayError, VideoError
+from adsray.core.results import Caption
 from adsray.core.storage import cache_folder
 from adsray.features import pipeline
+from adsray.features.extractors.scanned import ScreenText
 from adsray.features.store import Entry, Store
-from tests.media.videos import footage, write_video
+from adsray.model.folder import recipe_in
+from tests.media.videos import footage, title, write_video
 from tests.serve.local import tiny_model
 
 
@@ -97,6 +100,32 @@ def test_a_failed_file_is_forgotten_once_it_is_deleted(spot, model, default_stor
     assert len(Store(default_store).videos()) == 2
     broken.unlink()
     assert [entry.name for entry in Store(default_store).videos()] == ["spot.mp4"]
+
+
+def test_a_video_that_cannot_be_read_for_now_keeps_its_features(spot, model, default_store, tmp_path):
+    (link := spot.with_name("link.mp4")).symlink_to(spot)
+    [expected] = adsray.analyze(link, model=model)
+    spot.unlink()
+    assert adsray.analyze(link.parent, model=model)[0].error.code == "unavailable"
+    assert adsray.analyze(store=default_store, model=model) == [expected]
+
+
+def test_search_takes_a_mended_feature_once_the_store_has_it(spot, model, default_store):
+    adsray.analyze(spot, model=model)
+    store, recipe = Store(default_store), recipe_in(model)
+    older = ScreenText([Caption(start_s=0, end_s=1, text="ANGE")], [])
+    store.write(store.videos()[0].content, "captions-1", recipe.features["captions"].to_table(older))
+    shutil.rmtree(default_store / "features" / recipe.keys["captions"])
+    other = write_video(spot.with_name("other.mp4"), footage(1, 25))
+    assert adsray.search(like=f"{other}@0", model=model)[0].captions == ["ANGE"]
+    adsray.analyze(spot, model=model)
+    assert adsray.search(like=f"{other}@0", model=model)[0].captions == []
+
+
+def test_a_leader_stands_for_the_first_scene_in_a_search(spot, model):
+    led = write_video(spot.with_name("led.mp4"), [title(text="")] * 50 + footage(1, 25))
+    assert adsray.analyze(spot.parent, model=model)[0].ad_span.start_s == 2
+    assert adsray.search(like=f"{led}@0", model=model) == adsray.search(like=f"{led}@2", model=model)
 
 
 def test_search_finds_a_video_that_failed_under_another_config(spot, model, default_store, tmp_path):

@@ -44,6 +44,10 @@ def test_it_needs_no_option_and_a_second_format_decodes_nothing(rendered_ad, tmp
     assert (tmp_path / "b.vtt").read_text().startswith("WEBVTT")
 
 
+def test_it_reads_what_the_default_config_extracts(recipe):
+    assert Model.load().recipe.keys == recipe.keys
+
+
 def test_own_tags_are_added_by_their_words(rendered_ad, tmp_path, caplog):
     tags = tmp_path / "tags.txt"
     tags.write_text("slogan\twhite words on a red background\n瓶子\t一瓶饮料\nsubmarine\nEnd Card\n", "utf-8")

@@ -93,6 +93,14 @@ async def test_a_video_that_nobody_waits_for_is_ended_with_its_process(model, vi
         assert child.poll() is not None
 
 
+def test_on_windows_an_upload_is_closed_before_the_decoder_opens_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(decoding_module, "sys", SimpleNamespace(platform="win32"))
+    with decoding_module._saved(Upload([partial(bytes, b"video")])) as path:
+        assert (path.read_bytes(), open_files_in(tmp_path)) == (b"video", [])
+    assert not any(tmp_path.iterdir())
+
+
 @pytest.mark.anyio
 async def test_an_encoder_that_fails_costs_that_video(backend, video, expected, monkeypatch):
     def full(*_):

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -82,8 +82,17 @@ class Batcher:
         outputs: list[Future[Floats]] = [Future() for _ in rows]
         with self._lock:
             self._waiting.extend(zip(rows, outputs, strict=True))
-        for turn in [self._workers.submit(self._run_next) for _ in rows[:: self._batch_size]]:
-            turn.result()
+        try:
+            for turn in [self._workers.submit(self._run_next) for _ in rows[:: self._batch_size]]:
+                turn.result()
+        except (
+            CancelledError,
+            RuntimeError,
+        ):  # The workers are shut down, and others may count on our turns.
+            with self._lock:
+                while self._waiting:
+                    self._waiting.pop()[1].cancel()
+            raise
         return np.stack([output.result() for output in outputs])
 
     def _run_next(self) -> None:

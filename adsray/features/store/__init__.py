@@ -138,8 +138,10 @@ class Store:
     def contents_with(self, key: str) -> set[str]:
         return set(self._stems(f"features/{key}"))
 
-    def contents_with_speech(self, recipe: Recipe) -> set[str]:
-        return set().union(*map(self.contents_with, self._speech_keys(recipe)))
+    def contents_having(self, name: str, recipe: Recipe) -> set[str]:
+        """Those that have the latest version of this feature."""
+        keys = self._speech_keys(recipe) if name == Speech.name else [recipe.keys[name]]
+        return set().union(*map(self.contents_with, keys))
 
     def stored_among(self, contents: set[str], key: str, videos_in_store: int) -> set[str]:
         """A few videos are looked up one by one, so that they do not pay for the size of the store."""
