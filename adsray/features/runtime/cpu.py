@@ -92,7 +92,7 @@ def _compile(model: Any) -> Any:
 def _compiled(network: Network) -> Path:
     int8 = network.allow_int8 and _ON_X86
     version = import_openvino().__version__.partition("-")[0]
-    name = f"openvino/{network.key}-{'int7' if int8 else 'float'}-{network.free_axes}-{version}"
+    name = f"openvino/{network.key}-{'u8i7' if int8 else 'float'}-{network.free_axes}-{version}"
 
     def export(folder: Path) -> None:
         say(f"Preparing {network.source} for this CPU. That is done once.")

@@ -32,7 +32,7 @@ def quantize(model: Any, ops: Any) -> None:
     for tokens, layers in layers_by_input.items():
         quantized, token_scales = _quantized_tokens(tokens, ops)
         for node, weights in layers:
-            product = ops.convolution(quantized, _quantized_weights(weights, ops), *_POINTWISE)
+            product = _product(quantized, weights, ops)
             product = ops.reshape(ops.transpose(product, [0, 2, 3, 1]), list(node.output(0).shape), False)
             node.output(0).replace(ops.multiply(product, token_scales).output(0))
 
@@ -56,11 +56,17 @@ def _quantized_tokens(tokens: Any, ops: Any) -> tuple[Any, Any]:
     largest = ops.maximum(ops.reduce_max(mixed, [-1], True), ops.negative(ops.reduce_min(mixed, [-1], True)))
     scales = ops.maximum(largest, np.float32(1e-12))
     low, high = np.float32(-128 / 127), np.float32(1)
-    quantized = ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, low, high, 256)
+    levels = np.float32(0), np.float32(255)  # Unsigned, which the kernels load and run faster.
+    quantized = ops.fake_quantize(ops.multiply(mixed, ops.divide(high, scales)), low, high, *levels, 256)
     return ops.transpose(quantized, [0, 3, 1, 2]), ops.reshape(scales, [*leading, 1], False)
 
 
-def _quantized_weights(weights: Floats, ops: Any) -> Any:
+def _product(tokens: Any, weights: Floats, ops: Any) -> Any:
+    """Of tokens whose levels 1 to 255 stand for −1 to 1."""
     mixed = (weights.reshape(-1, _BLOCK) @ _MIXING).reshape(*weights.shape, 1, 1)
     scales = np.abs(mixed).max(1, keepdims=True).clip(min=1e-12) / _LARGEST_WEIGHT
-    return ops.multiply(ops.convert(np.round(mixed / scales).astype(np.int8), "f32"), scales)
+    levels, steps = np.round(mixed / scales), scales / 127
+    product = ops.convolution(
+        tokens, ops.multiply(ops.convert(levels.astype(np.int8), "f32"), steps), *_POINTWISE
+    )
+    return ops.add(product, -128 * (levels * steps).sum(1)[None])
