@@ -33,7 +33,7 @@ def test_a_format_refuses_other_folders_and_versions(tmp_path):
         Format("thing", "thing.json", 1).read(tmp_path)
     Format("thing", "thing.json", 2).write(tmp_path, colour="red")
     assert Format("thing", "thing.json", 2).read(tmp_path)["colour"] == "red"
-    with pytest.raises(AdsrayError, match="format version 2, and this adsray reads version 1"):
+    with pytest.raises(AdsrayError, match="format version 2, and this adsray reads up to version 1"):
         Format("thing", "thing.json", 1).read(tmp_path)
 
 

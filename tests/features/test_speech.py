@@ -1,9 +1,11 @@
+import copy
 import json
 import shutil
 
 import av
 import numpy as np
 import pytest
+import torch
 
 import adsray
 from adsray.cli import main
@@ -12,7 +14,7 @@ from adsray.core.transcript import HeardWord, Transcript, join_words
 from adsray.features.extractors.speech.transcriber import _windows, split_sentences
 from adsray.features.extractors.speech.whisper import without_loop
 from adsray.features.recipe import FeaturesConfig, Recipe
-from adsray.features.runtime import hub
+from adsray.features.runtime import Runtime, hub
 from adsray.features.spec import Video
 from adsray.features.store import Store
 from adsray.media.types import SAMPLE_RATE
@@ -22,6 +24,16 @@ from adsray.training.config import Config
 from tests.speaking import needs_espeak, no_speech, track
 
 SAID = {1: "Good morning, everybody.", 5: "This is the best coffee in the world."}
+
+
+def test_loading_it_leaves_pytorch_its_threads(recipe):
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        copy.copy(recipe.features["speech"]).load(Runtime(threads=1))
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
 
 
 def video_with(path, sound):

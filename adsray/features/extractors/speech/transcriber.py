@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from adsray.core.arrays import Floats, Ints
 from adsray.core.transcript import HeardWord, Transcript
-from adsray.features.extractors.speech.whisper import Whisper
+from adsray.features.extractors.speech.whisper import Whisper, load_ctranslate2
 from adsray.features.runtime import Runtime
 from adsray.features.runtime.hub import made_once
 from adsray.media.types import SAMPLE_RATE
@@ -48,8 +48,11 @@ class Transcriber:
     def __init__(self, source: str, language: str | None, runtime: Runtime) -> None:
         self._language, self._run = language, runtime.run
         self._whisper = Whisper(source, runtime)
-        self._silero = ctranslate2.models.SileroVAD(
-            str(_silero_folder()), inter_threads=runtime.threads, intra_threads=1
+        self._silero = load_ctranslate2(
+            ctranslate2.models.SileroVAD,
+            str(_silero_folder()),
+            inter_threads=runtime.threads,
+            intra_threads=1,
         )
 
     def __call__(self, sound: Floats) -> Transcript:

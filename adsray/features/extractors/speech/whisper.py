@@ -7,6 +7,7 @@ CTranslate2 decodes, and aligns the words.
 import ctypes
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,12 @@ _NEW_WORD = regex.compile(rf"\s|(?=\p{{L}}){UNSPACED}")
 _ENDS_UNSPACED = regex.compile(rf"{UNSPACED}\p{{P}}*$")
 
 
+def load_ctranslate2(model: Any, *arguments: Any, **options: Any) -> Any:
+    """On a thread of its own, since it sets OpenMP's thread count for its caller, and so for PyTorch."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(model, *arguments, **options).result()
+
+
 class Whisper:
     def __init__(self, source: str, runtime: Runtime) -> None:
         def build() -> Any:
@@ -53,7 +60,8 @@ class Whisper:
         folder = made_once(f"ctranslate2/{key}-{ctranslate2.__version__}", self._convert)
         on_gpu = runtime.on_gpu and _has_cublas()
         try:
-            self._decoder = ctranslate2.models.Whisper(
+            self._decoder = load_ctranslate2(
+                ctranslate2.models.Whisper,
                 str(folder),
                 "cuda" if on_gpu else "cpu",
                 compute_type="auto" if on_gpu else "int8",
